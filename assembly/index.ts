@@ -1,0 +1,1 @@
+export { andBits, appendBits, bitsToBytes, countBits } from './bits';

@@ -1,0 +1,18 @@
+// workerd refuses to compile WebAssembly from bytes, and an isolate has 128 MB for all its requests.
+import module from '../generated/kernels.wasm';
+
+/** The default of `maxMemory`. */
+export const DEFAULT_MAX_MEMORY: number = 64 * 2 ** 20;
+
+/** The largest idle arena that is kept. */
+export const KEPT_ARENA_BYTES: number = 16 * 2 ** 20;
+
+/** A larger idle arena is dropped at once. */
+export function holdWeakly(): undefined {
+  return undefined;
+}
+
+/** The compiled kernels. */
+export function kernelModule(): WebAssembly.Module {
+  return module;
+}
