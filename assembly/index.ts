@@ -1,1 +1,34 @@
+export {
+  appendCodes,
+  appendViews,
+  fillSequence,
+  makeViews,
+  measureUnionChild,
+  measureViews,
+  rebaseOffsets,
+  rebaseUnionChild,
+  rebaseWideOffsets,
+} from './append';
 export { andBits, appendBits, bitsToBytes, countBits } from './bits';
+export { convertDecimals, convertFloats, convertIntegers, floatsToIntegers, integersToFloats } from './convert';
+export {
+  addDigit,
+  canonicalFloats,
+  confirmBytes,
+  longestRow,
+  packField,
+  packText,
+  widenRange,
+  zeroNulls,
+} from './keys';
+export {
+  fixedListIndices,
+  listIndices,
+  maskIndices,
+  takeBits,
+  takeBytes,
+  takeOffsets,
+  takeUnionTypes,
+  takeValues,
+  unionIndices,
+} from './take';

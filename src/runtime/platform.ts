@@ -20,3 +20,15 @@ export function kernelModule(): WebAssembly.Module {
   module ??= compileBase64(base64);
   return module;
 }
+
+/** Lets the event loop turn. A message, unlike a timer, has no least delay. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = (): void => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(0);
+  });
+}

@@ -16,3 +16,8 @@ export function holdWeakly(): undefined {
 export function kernelModule(): WebAssembly.Module {
   return module;
 }
+
+/** Lets the event loop turn. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, 0));
+}

@@ -1,0 +1,67 @@
+// The one way that anything here is timed.
+//
+// A suite is a module in bench/suites/ whose default export is `async ({ scale, only }) => Section[]`:
+//   scale    multiplies every row count: 1 for real figures, 0.01 for a smoke run
+//   only     a part of a workload's name, or undefined for all
+//   Section  { title, note?, columns: string[], rows: (string | number)[][] }, shown as a Markdown table
+import { deepStrictEqual } from 'node:assert';
+import { Bench } from 'tinybench';
+
+/** The least time that one contender runs in a round, so that quick ones are sampled many times. */
+const ROUND_MS = 40;
+
+export function median(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export function geometricMean(values) {
+  return Math.exp(values.reduce((total, value) => total + Math.log(value), 0) / values.length);
+}
+
+/** A figure to three significant digits. */
+export function figure(value) {
+  return Number(value.toPrecision(3)).toLocaleString('en-US', { maximumFractionDigits: 6 });
+}
+
+export function ratio(value) {
+  return `${figure(value)}x`;
+}
+
+/**
+ * Times contenders side by side, and returns each one's median in milliseconds, by name.
+ * A contender is a function, or `{ run, digest }`. Each first runs untimed, and the digests of the results must be
+ * equal; `digest` in the options serves those with none of their own. Then they take turns for `rounds` rounds.
+ */
+export async function measure(contenders, { digest, rounds = 7 } = {}) {
+  const entries = Object.entries(contenders).map(([name, each]) => ({
+    name,
+    digest,
+    ...(typeof each === 'function' ? { run: each } : each),
+    samples: [],
+  }));
+  let expected;
+  for (const entry of entries) {
+    const pending = entry.run();
+    entry.async = typeof pending?.then === 'function';
+    const result = await pending;
+    if (!entry.digest) continue;
+    const found = { name: entry.name, digest: await entry.digest(result) };
+    expected ??= found;
+    deepStrictEqual(
+      found.digest,
+      expected.digest,
+      `${found.name} and ${expected.name} disagree: ${JSON.stringify([found.digest, expected.digest])}`,
+    );
+  }
+  for (let round = 0; round < rounds; round++) {
+    for (const entry of entries) {
+      const bench = new Bench({ time: ROUND_MS, iterations: 1, warmup: false, throws: true });
+      // The result is dropped, because tinybench would look inside it.
+      const run = entry.async ? async () => void (await entry.run()) : () => void entry.run();
+      const [{ result }] = await bench.add(entry.name, run, { async: entry.async }).run();
+      entry.samples.push(result.latency.p50);
+    }
+  }
+  return Object.fromEntries(entries.map(({ name, samples }) => [name, median(samples)]));
+}

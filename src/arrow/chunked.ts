@@ -1,0 +1,95 @@
+import type { Data } from 'apache-arrow/data';
+import { Type } from 'apache-arrow/enum';
+import type { Field } from 'apache-arrow/schema';
+import type { DataType } from 'apache-arrow/type';
+import { fail, show } from '../errors.js';
+import { isLarge, isView, layoutOf, widthOf } from './types.js';
+
+/** One column of an input, outside WebAssembly: its Data in order, from any copy of apache-arrow. */
+export class Chunked {
+  /** Of the peer's classes. Every chunk's type fits its type. */
+  readonly field: Field;
+  readonly chunks: readonly Data[];
+  /** The first row of each chunk, and then the length. */
+  readonly starts: number[] = [0];
+
+  constructor(field: Field, chunks: readonly Data[]) {
+    this.field = field;
+    this.chunks = chunks;
+    for (const { length } of chunks) this.starts.push(this.length + length);
+  }
+
+  get name(): string {
+    return this.field.name;
+  }
+
+  get type(): DataType {
+    return this.field.type;
+  }
+
+  get length(): number {
+    return this.starts[this.starts.length - 1];
+  }
+
+  /** The number of the chunk that holds `row`. */
+  chunkAt(row: number): number {
+    let [low, high] = [0, this.chunks.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if (this.starts[middle] <= row) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  /** Visits each piece of a chunk within rows [start, end), with the piece's bounds in that chunk. */
+  each(start: number, end: number, visit: (data: Data, from: number, to: number) => void): void {
+    const { chunks, starts } = this;
+    for (let i = this.chunkAt(start); i < chunks.length && starts[i] < end; i++) {
+      const [from, to] = [Math.max(start, starts[i]), Math.min(end, starts[i + 1])];
+      if (to > from) visit(chunks[i], from - starts[i], to - starts[i]);
+    }
+  }
+
+  /** About how many bytes rows [start, end) hold. */
+  bytes(start = 0, end = this.length): number {
+    if (layoutOf(this.type) === 'fixed') return (end - start) * widthOf(this.type);
+    let total = 0;
+    this.each(start, end, (data, from, to) => {
+      total += rangeBytes(data, from, to);
+    });
+    return total;
+  }
+}
+
+/** Refuses a column whose buffers contradict one another. */
+export function malformed(name: string, problem: string): never {
+  return fail('BAD_DATA', `Column ${show(name)} is malformed: ${problem}.`);
+}
+
+/** The span of bytes, or of child rows, that rows [from, to) cover. It is empty if the offsets are unusable. */
+export function offsetSpan(data: Data, from: number, to: number): [start: number, end: number] {
+  const [start, end] = [Number(data.valueOffsets?.[from]), Number(data.valueOffsets?.[to])];
+  const limit = (layoutOf(data.type) === 'list' ? data.children[0]?.length : data.values?.byteLength) ?? 0;
+  return start >= 0 && start <= end && end <= limit ? [start, end] : [-1, -1];
+}
+
+/** About how many bytes rows [from, to) of `data` hold, leaving out any dictionary. */
+export function rangeBytes(data: Data, from: number, to: number): number {
+  const { type } = data;
+  const rows = to - from;
+  const layout = layoutOf(type);
+  if (rows <= 0 || type.typeId === Type.Null) return 0;
+  if (layout === 'fixed') return rows * widthOf(type);
+  if (layout === 'codes') return rows * 4;
+  if (layout === 'bits') return rows / 8;
+  if (layout === 'list' || (layout === 'bytes' && !isView(type))) {
+    const [start, end] = offsetSpan(data, from, to);
+    return (
+      rows * (isLarge(type) ? 8 : 4) +
+      (layout === 'list' && end > start ? rangeBytes(data.children[0], start, end) : end - start)
+    );
+  }
+  if (layout === 'struct') return data.children.reduce((total, child) => total + rangeBytes(child, from, to), 0);
+  return (data.byteLength * rows) / Math.max(data.length, 1);
+}

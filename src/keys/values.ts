@@ -1,0 +1,31 @@
+// The one definition of when two key values are the same: they are, when these functions give them the same bytes.
+import { Type } from 'apache-arrow/enum';
+import { type DataType, Float64, Uint8 } from 'apache-arrow/type';
+import { type Converted, convertNumbers } from '../arrow/cast.js';
+import type { Resident } from '../arrow/resident.js';
+import { valueType } from '../arrow/types.js';
+import type { Scope } from '../wasm/scope.js';
+
+/** The type in which a column's numbers, times or booleans are compared: its own, but Float64 for any Float. */
+export function comparedAs(columnType: DataType): DataType {
+  const type = valueType(columnType);
+  if (type.typeId === Type.Float) return new Float64();
+  return type.typeId === Type.Bool ? new Uint8() : type;
+}
+
+/**
+ * A resident column of numbers, times or booleans as values of `type`, which is what {@link comparedAs} gave for a
+ * comparable column. Among floats, -0 becomes 0 and all NaNs become one, whose bits are above infinity's.
+ */
+export function canonicalValues(scope: Scope, column: Resident, type: DataType): Converted {
+  if (column.shape.layout === 'bits') {
+    const values = scope.alloc(column.length);
+    scope.kernels.bitsToBytes(column.values, column.length, values);
+    return { values, fits: 0 };
+  }
+  const converted = convertNumbers(scope, column, type);
+  if (type.typeId !== Type.Float) return converted;
+  const values = scope.alloc(column.length * 8);
+  scope.kernels.canonicalFloats(converted.values, column.length, values);
+  return { values, fits: converted.fits };
+}
