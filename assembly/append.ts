@@ -51,6 +51,11 @@ export function rebaseWideOffsets(offsetsPtr: usize, rows: u32, widePtr: usize):
   return true;
 }
 
+/** Sets `count` bytes. */
+export function fillBytes(outPtr: usize, count: u32, byte: u32): void {
+  memory.fill(outPtr, u8(byte), count);
+}
+
 /** Writes `first`, `first + step` and so on. */
 export function fillSequence(outPtr: usize, count: u32, first: i32, step: i32): void {
   let values = i32x4(first, first + step, first + 2 * step, first + 3 * step);

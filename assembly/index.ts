@@ -1,6 +1,7 @@
 export {
   appendCodes,
   appendViews,
+  fillBytes,
   fillSequence,
   makeViews,
   measureUnionChild,
@@ -11,6 +12,7 @@ export {
 } from './append';
 export { andBits, appendBits, bitsToBytes, countBits } from './bits';
 export { convertDecimals, convertFloats, convertIntegers, floatsToIntegers, integersToFloats } from './convert';
+export { accumulateCounts, closeGroups, countIds, scatterRows } from './group';
 export {
   addDigit,
   canonicalFloats,

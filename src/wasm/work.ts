@@ -4,7 +4,7 @@ import { nextTurn } from '#platform';
 import { fail } from '../errors.js';
 import { Budget, type Limits } from '../limits.js';
 import type { Kernels } from './arena.js';
-import { Scope } from './scope.js';
+import { type Ptr, Scope } from './scope.js';
 
 /** A kernel call that any thread may make. */
 export interface Task {
@@ -47,6 +47,18 @@ export function* forEach(scope: Scope, count: number, piece: Piece): Work<void> 
     yield* piece(inner, index);
     inner.close();
   }
+}
+
+/** The bytes set between two checks of the limits. */
+const FILL_BYTES = 2 ** 21;
+
+/** A block that may be large, with every byte set to `byte`. */
+export function* allocFilled(scope: Scope, bytes: number, byte: number): Work<Ptr> {
+  const ptr = scope.alloc(bytes);
+  for (let done = 0; done < bytes; done += FILL_BYTES) {
+    yield task('fillBytes', ptr + done, Math.min(FILL_BYTES, bytes - done), byte);
+  }
+  return ptr;
 }
 
 /** Runs a job to its end. */
