@@ -23,6 +23,8 @@ export {
   widenRange,
   zeroNulls,
 } from './keys';
+export { fillNulls, joinDigits, orderFloats, orderIntegers, searchTree } from './route';
+export { settleText, textWords } from './route-text';
 export {
   fixedListIndices,
   listIndices,

@@ -1,0 +1,152 @@
+import type { RecordBatch } from 'apache-arrow/recordbatch';
+import type { Table } from 'apache-arrow/table';
+import type { DataType } from 'apache-arrow/type';
+import { castColumn } from '../arrow/cast.js';
+import { Chunked } from '../arrow/chunked.js';
+import { type Column, isArrow, type TableLike } from '../arrow/input.js';
+import { findColumn, readSource, type Source } from '../arrow/source.js';
+import { assemble } from '../arrow/to-table.js';
+import { commonType, comparable } from '../arrow/widen.js';
+import { ArrowJoinError, fail, show, showAll } from '../errors.js';
+import { Budget, LIMIT_RULES, type Limits } from '../limits.js';
+import { checkOptions, checkValue, OBJECT, type Rule, TEXT } from '../options.js';
+import type { Scope } from '../wasm/scope.js';
+import { runAlone, type Work } from '../wasm/work.js';
+import { type KeySpace, readKeyColumn } from './key-space.js';
+import { RANGES, type RangeRouter } from './range-router.js';
+import { Scatter } from './scatter.js';
+
+/** A key column: a column's name, or a function that gives a value for each row of a batch. */
+export type KeyExpression = string | ((batch: RecordBatch) => Column);
+
+const KEYS: Rule = [
+  (value) => Array.isArray(value) && [...value].every((key) => ['string', 'function'].includes(typeof key)),
+  'an array of column names and functions',
+];
+
+interface Index {
+  readonly name: string;
+  readonly keys: readonly KeyExpression[];
+  readonly space: KeySpace | undefined;
+}
+
+/** Runs `work`, and puts the index's name at the start of any error of ours. */
+function* within<T>({ name }: Index, work: Work<T>): Work<T> {
+  try {
+    return yield* work;
+  } catch (error) {
+    if (!(error instanceof ArrowJoinError)) throw error;
+    return fail(error.code, `Index ${show(name)}: ${error.message}`, error.cause);
+  }
+}
+
+/** What an expression gave for each batch, as one column. Plain values may have been typed differently in each. */
+function* readResults(scope: Scope, name: string, table: Table, results: Column[], wanted: DataType): Work<Chunked> {
+  const pieces: Chunked[] = [];
+  let type: DataType | undefined;
+  for (const [i, result] of results.entries()) {
+    const piece = yield* readKeyColumn(scope, name, result, wanted);
+    const { numRows } = table.batches[i];
+    if (piece.length !== numRows) {
+      fail('INVALID_ARGUMENT', `The expression for ${show(name)} gave ${piece.length} values for ${numRows} rows.`);
+    }
+    type = commonType(type ?? piece.type, piece.type) ?? wanted;
+    pieces.push(piece);
+  }
+  for (const [i, piece] of pieces.entries()) pieces[i] = yield* castColumn(scope, piece, type as DataType);
+  return new Chunked(
+    pieces[0].field,
+    pieces.flatMap(({ chunks }) => chunks),
+  );
+}
+
+/** Reads the input. Plain values of a key, such as Dates or decimal strings, convert to the type of its boundaries. */
+function* readInput(scope: Scope, input: TableLike, indexes: readonly Index[]): Work<Source> {
+  let source = yield* readSource(scope, input);
+  if (isArrow(Array.isArray(input) ? input[0] : input)) return source;
+  const types = new Map<string, DataType>();
+  for (const index of indexes) {
+    const known = types.size;
+    index.space?.types.forEach((type, i) => {
+      const column = source.columns.find(({ name }) => name === index.keys[i]);
+      if (column && !comparable(column.type, type)) types.set(column.name, type);
+    });
+    if (types.size > known) source = yield* within(index, readSource(scope, input, types));
+  }
+  return source;
+}
+
+/** Sends each row of a table to one tablet of every index. Each index has keys and ranges of its own. */
+export class TabletRouter {
+  readonly #indexes: readonly Index[];
+
+  /** An index without `keys` uses the router's. One with `keys: []`, or without `ranges`, has only tablet 0. */
+  constructor(options: {
+    keys?: readonly KeyExpression[];
+    indexes: Record<string, { keys?: readonly KeyExpression[]; ranges?: RangeRouter }>;
+  }) {
+    checkOptions('TabletRouter', options, { keys: KEYS, indexes: OBJECT });
+    checkValue('The option "indexes" of TabletRouter', options?.indexes, OBJECT);
+    this.#indexes = Object.entries(options.indexes).map(([name, index]) => {
+      checkValue(`Index ${show(name)}`, index, OBJECT);
+      checkOptions(`index ${show(name)}`, index, { keys: KEYS, ranges: RANGES });
+      const keys = [...(index.keys ?? options.keys ?? [])];
+      const space = index.ranges?.space;
+      if (space && space.types.length !== keys.length) {
+        const counts = `has ${keys.length} keys (${showAll(keys)}), but its boundaries have ${space.types.length}`;
+        fail('INVALID_ARGUMENT', `Index ${show(name)} ${counts} (${space.types.join(', ')}).`);
+      }
+      return { name, keys, space };
+    });
+    if (this.#indexes.length === 0) fail('INVALID_ARGUMENT', 'A TabletRouter needs at least one index.');
+  }
+
+  /** The rows of each tablet that gets any, in their order, index by index. `only` names the one index to write. */
+  split(table: TableLike, options?: { only?: string } & Limits): { index: string; tablet: number; rows: Table }[] {
+    checkOptions('split', options, { ...LIMIT_RULES, only: TEXT });
+    return this.splitWithin(new Budget(options), table, options?.only);
+  }
+
+  /** @internal */
+  splitWithin(budget: Budget, input: TableLike, only?: string): { index: string; tablet: number; rows: Table }[] {
+    const indexes = this.#indexes.filter(({ name }) => name === (only ?? name));
+    if (indexes.length === 0) {
+      const names = showAll(this.#indexes.map(({ name }) => name));
+      fail('INVALID_ARGUMENT', `There is no index ${show(only)}. The indexes are: ${names}.`);
+    }
+    return runAlone(budget, function* (scope) {
+      const source = yield* readInput(scope, input, indexes);
+      if (source.shapeless) return [];
+      budget.addRows(source.numRows * indexes.length);
+      const table = yield* assemble(scope, source);
+      const scatter = new Scatter(scope, table);
+      const results = new Map<KeyExpression, Column[]>();
+
+      function* splitIndex({ keys, space }: Index): Work<[number, Table][]> {
+        const columns: Chunked[] = [];
+        for (const [i, key] of keys.entries()) {
+          if (typeof key === 'string') columns.push(findColumn(scatter.columns, key, 'the table'));
+          else if (space && table.numRows > 0) {
+            const values = results.get(key) ?? [];
+            for (const batch of table.batches.slice(values.length)) {
+              values.push(key(batch));
+              yield batch.numRows;
+            }
+            results.set(key, values);
+            columns.push(yield* readResults(scope, `key ${i}`, table, values, space.types[i]));
+          }
+        }
+        if (space && columns.length === keys.length) return yield* scatter.split(space, columns);
+        return table.numRows > 0 ? [[0, table]] : [];
+      }
+
+      const parts: { index: string; tablet: number; rows: Table }[] = [];
+      for (const index of indexes) {
+        for (const [tablet, rows] of yield* within(index, splitIndex(index))) {
+          parts.push({ index: index.name, tablet, rows });
+        }
+      }
+      return parts;
+    });
+  }
+}
