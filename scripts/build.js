@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 
 import { fileURLToPath } from 'node:url';
-import { extractZstd } from './zstd.js';
+import { prepareCodecs } from './codecs.js';
 
 const GENERATED = 'src/generated';
 
@@ -35,7 +35,7 @@ if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== digest) {
 }
 
 rmSync('dist', { recursive: true, force: true });
-extractZstd();
+prepareCodecs();
 const tsc = new URL('bin/tsc', import.meta.resolve('typescript/package.json'));
 try {
   execFileSync(process.execPath, [fileURLToPath(tsc)], { stdio: 'inherit' });

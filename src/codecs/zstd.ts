@@ -1,5 +1,5 @@
 // The reference decoder as the zstddec package builds it. That package's own loader is asynchronous and compiles
-// from bytes, which workerd refuses, so the build takes the module out of it (scripts/zstd.js).
+// from bytes, which workerd refuses, so the build takes the module out of it (scripts/codecs.js).
 import { zstdModule } from '#zstd';
 import { type Codec, defineCodec } from './codec.js';
 

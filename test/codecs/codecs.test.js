@@ -75,4 +75,11 @@ test('data that holds more than it claims never grows the output', () => {
   throwsCode(() => lz4Raw(LZ4_BLOCK, 10), 'BAD_DATA');
 });
 
+test('a Brotli copy from a distance of 0 is BAD_DATA', () => {
+  throwsCode(
+    () => brotli(Buffer.from('8bef000020017ee0e100eec38f541be0004e0040a26e91de6a1803', 'hex'), 480),
+    'BAD_DATA',
+  );
+});
+
 test.run();
