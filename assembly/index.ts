@@ -12,6 +12,7 @@ export {
 } from './append';
 export { andBits, appendBits, bitsToBytes, countBits } from './bits';
 export { convertDecimals, convertFloats, convertIntegers, floatsToIntegers, integersToFloats } from './convert';
+export { keepAccepted, keptRows } from './filter';
 export { accumulateCounts, closeGroups, countIds, scatterRows } from './group';
 export {
   addDigit,

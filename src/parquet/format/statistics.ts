@@ -1,0 +1,55 @@
+import { Type } from 'apache-arrow/enum';
+import type { Thrift } from './element.js';
+import type { Leaf } from './schema.js';
+
+/** What a chunk's statistics promise. Whatever is absent or doubtful is undefined. */
+export interface Statistics {
+  /** In the plain encoding. No value is below it, but it may not be a value itself. */
+  readonly min?: Uint8Array | undefined;
+  /** Likewise, no value is above it, NaN aside. */
+  readonly max?: Uint8Array | undefined;
+  readonly nulls?: number | undefined;
+  readonly nans?: number | undefined;
+}
+
+const NONE: Statistics = {};
+/** Before it was renamed, this writer compared the bytes of decimals wrongly. */
+const OLD_PARQUET_CPP = /^parquet-cpp version/;
+
+const count = (value: unknown): number | undefined =>
+  typeof value === 'bigint' && value >= 0 ? Number(value) : undefined;
+
+/** A bound above everything that starts with `prefix`, since a writer may cut a maximum short without raising it. */
+function abovePrefix(prefix: Uint8Array, isText: boolean): Uint8Array | undefined {
+  const bound = new Uint8Array(prefix.length + 1).fill(0xff);
+  bound.set(prefix);
+  // No text holds the byte 0xff.
+  if (isText) return bound;
+  const last = prefix.findLastIndex((byte) => byte !== 0xff);
+  if (last < 0) return undefined;
+  bound[last]++;
+  return bound.subarray(0, last + 1);
+}
+
+/** Picks out the statistics that can be trusted. `order` is the footer's ColumnOrder for this leaf, if it has one. */
+export function readStatistics(raw: Thrift, leaf: Leaf, order: Thrift, writer: string): Statistics {
+  // Only whole columns are filtered and joined on.
+  if (!raw || leaf.repetition > 0) return NONE;
+  const counts = { nulls: count(raw.field_3), nans: count(raw.field_9) };
+  const { physical, type, width } = leaf;
+  const isBytes = physical.endsWith('BYTE_ARRAY');
+  if (physical === 'INT96' || type.typeId === Type.Interval || type.typeId === Type.Null) return counts;
+  if (order && !order.field_1 && !order.field_2) return counts;
+  if (isBytes && type.typeId === Type.Decimal && OLD_PARQUET_CPP.test(writer)) return counts;
+
+  // The older pair of bounds is in signed order, and so may the newer be if no order is declared. That is wrong
+  // for bytes. For unsigned integers it is either right, or puts the minimum above the maximum, which is seen later.
+  const modern = raw.field_5 !== undefined || raw.field_6 !== undefined;
+  if (isBytes && !(modern && order)) return counts;
+  const [min, max] = modern ? [raw.field_6, raw.field_5] : [raw.field_2, raw.field_1];
+  const fits = (bound: unknown): boolean => bound instanceof Uint8Array && (width === 0 || bound.length === width);
+  if (!fits(min) || !fits(max)) return counts;
+  if (type.typeId === Type.Decimal && (min.length === 0 || max.length === 0)) return counts;
+  const mayBeCut = width === 0 && type.typeId !== Type.Decimal && raw.field_7 !== true;
+  return { ...counts, min, max: mayBeCut ? abovePrefix(max, type.typeId === Type.Utf8) : max };
+}

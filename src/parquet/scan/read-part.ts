@@ -1,0 +1,57 @@
+import type { Data } from 'apache-arrow/data';
+import type { Field } from 'apache-arrow/schema';
+import type { Gathered } from '../../arrow/gather.js';
+import { show } from '../../errors.js';
+import type { Scope } from '../../wasm/scope.js';
+import type { Work } from '../../wasm/work.js';
+import { decodeColumn } from '../decode/column.js';
+import { Workspace } from '../decode/workspace.js';
+import { blame } from '../format/damage.js';
+import type { Chunk } from '../format/metadata.js';
+import type { Part } from './bounds.js';
+import { conform, constantColumn } from './conform.js';
+import { Selection } from './filter.js';
+import type { Condition } from './where.js';
+
+/** What a scan wants of each row group. */
+export interface Query {
+  readonly fields: readonly Field[];
+  readonly conditions: readonly Condition[];
+}
+
+/** Turns a row group's bytes into its rows that pass. Filtered columns go first, so that the rest may not be needed. */
+export function* readPart(
+  scope: Scope,
+  { member, group }: Part,
+  bytesOf: (chunk: Chunk) => Uint8Array,
+  query: Query,
+): Work<Gathered[]> {
+  const { budget } = scope;
+  const { file, footer, constants } = member;
+  const rows = group.numRows;
+  const workspace = new Workspace(budget, `Decoding a row group of ${file.name}`);
+  const decoded = new Map<Field, Data>();
+
+  function* columnOf(field: Field): Work<Data> {
+    let data = decoded.get(field);
+    if (data) return data;
+    const node = footer.columns.get(field.name);
+    if (node) {
+      const place = `column ${show(field.name)} of ${file.name}`;
+      const stored = blame(place, () => decodeColumn(node, group, bytesOf, workspace), budget.signal);
+      data = yield* conform(scope, field, stored);
+    } else data = yield* constantColumn(scope, field, constants.get(field.name) ?? null, rows);
+    decoded.set(field, data);
+    yield rows;
+    return data;
+  }
+
+  const selection = query.conditions.length > 0 ? new Selection(scope, rows) : undefined;
+  for (const condition of query.conditions) {
+    yield* (selection as Selection).narrow(condition, yield* columnOf(condition.field));
+    if (!selection?.has(1)) return [];
+  }
+  const columns: Data[] = [];
+  for (const field of query.fields) columns.push(yield* columnOf(field));
+  return selection ? yield* selection.gather(query.fields, columns) : [{ rows, columns }];
+}

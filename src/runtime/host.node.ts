@@ -1,0 +1,62 @@
+// Node, Bun and Deno: paths are files and folders.
+import type { BigIntStats } from 'node:fs';
+import { open, readdir, stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import process from 'node:process';
+import { fileURLToPath } from 'node:url';
+import { fail } from '../errors.js';
+import { isHidden, type LocalFile } from './local-file.js';
+
+/** The most that one system call reads. */
+const READ_BYTES = 2 ** 30;
+
+/** The value of an environment variable. */
+export function environmentVariable(name: string): unknown {
+  return process.env[name];
+}
+
+const versionOf = (stats: BigIntStats): string => `${stats.dev}:${stats.ino}:${stats.size}:${stats.mtimeNs}`;
+
+function localFile(name: string, stats: BigIntStats): LocalFile {
+  const [path, version] = [resolve(name), versionOf(stats)];
+  const changed = (): never => fail('SOURCE_CHANGED', `${name} has changed since it was opened. Open it again.`);
+  return {
+    name,
+    version,
+    byteLength: Number(stats.size),
+    async read(start, end) {
+      const handle = await open(path).catch((error) => (error.code === 'ENOENT' ? changed() : Promise.reject(error)));
+      try {
+        const bytes = new Uint8Array(end - start);
+        for (let at = 0; at < bytes.length; ) {
+          const { bytesRead } = await handle.read(bytes, at, Math.min(bytes.length - at, READ_BYTES), start + at);
+          at += bytesRead || changed();
+        }
+        // Checked after the read, so that a write during it is seen too.
+        return versionOf(await handle.stat({ bigint: true })) === version ? bytes : changed();
+      } finally {
+        await handle.close();
+      }
+    },
+  };
+}
+
+/** `above` holds the folders on the way here, so that a link back to one of them is not followed. */
+async function walk(path: string, above: string[]): Promise<LocalFile[]> {
+  const stats = await stat(path, { bigint: true });
+  if (!stats.isDirectory()) return above.length === 0 || stats.size > 0 ? [localFile(path, stats)] : [];
+  const folder = `${stats.dev}:${stats.ino}`;
+  if (above.includes(folder)) return [];
+  const names = (await readdir(path)).filter((name) => !isHidden(name));
+  return (await Promise.all(names.map((name) => walk(join(path, name), [...above, folder])))).flat();
+}
+
+/** The file at `path`, or the data files anywhere under that folder, sorted by path. */
+export async function locate(path: string | URL): Promise<URL | LocalFile[]> {
+  try {
+    const files = await walk(path instanceof URL ? fileURLToPath(path) : path, []);
+    return files.sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    return fail('FETCH_FAILED', `Cannot read ${path}: ${(error as Error).message}.`, error);
+  }
+}

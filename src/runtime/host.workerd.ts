@@ -1,0 +1,14 @@
+// workerd: variables are the Worker's bindings, and there are no files.
+import { env } from 'cloudflare:workers';
+import { fail, show } from '../errors.js';
+import type { LocalFile } from './local-file.js';
+
+/** The value of one of the Worker's variables. */
+export function environmentVariable(name: string): unknown {
+  return (env as Record<string, unknown>)[name];
+}
+
+/** A path means nothing here. */
+export async function locate(path: string | URL): Promise<URL | LocalFile[]> {
+  return fail('INVALID_ARGUMENT', `A Worker has no file ${show(`${path}`)}. Pass a full URL, or use r2Source.`);
+}
