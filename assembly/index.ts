@@ -11,9 +11,11 @@ export {
   rebaseWideOffsets,
 } from './append';
 export { andBits, appendBits, bitsToBytes, countBits } from './bits';
+export { firstRepeat, insertDirect, insertKeys } from './build';
 export { convertDecimals, convertFloats, convertIntegers, floatsToIntegers, integersToFloats } from './convert';
 export { keepAccepted, keptRows } from './filter';
 export { accumulateCounts, closeGroups, countIds, scatterRows } from './group';
+export { hashBytes } from './hash';
 export {
   addDigit,
   canonicalFloats,
@@ -24,8 +26,12 @@ export {
   widenRange,
   zeroNulls,
 } from './keys';
+export { countMisses, countPairs, expandPairs, keepMarked, markIds, seekPair, selectRows, shiftRows } from './pairs';
+export { countRuns, findRuns, insertRuns, partitionKeys, partitionRows, restoreOrder } from './partition';
+export { findDirect, findKeys } from './probe';
 export { fillNulls, joinDigits, orderFloats, orderIntegers, searchTree } from './route';
 export { settleText, textWords } from './route-text';
+export { clearedBytes, openTable, tableBytes, tableRepeats } from './table';
 export {
   fixedListIndices,
   listIndices,

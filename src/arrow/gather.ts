@@ -7,7 +7,8 @@ import { type Indices, sliceIndices, TooLarge, take } from './take.js';
 
 /** A column to gather, and the rows to take from it. */
 export interface Pick {
-  readonly column: Resident;
+  /** The column, or how to load it when its turn comes, so that it is still in cache when it is read. */
+  readonly column: Resident | ((scope: Scope) => Work<Resident>);
   readonly indices: Indices;
 }
 
@@ -31,9 +32,10 @@ export function* gatherSome(scope: Scope, picks: readonly Pick[], from: number, 
     let stored = 0;
     try {
       for (const { column, indices } of picks) {
+        const resident = typeof column === 'function' ? yield* column(scratch) : column;
         const taken = yield* take(
           scratch,
-          column,
+          resident,
           sliceIndices(indices, from, from + rows),
           rows > 1 ? maxBytes : Infinity,
         );

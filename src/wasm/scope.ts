@@ -68,7 +68,7 @@ export class Scope {
     if (size === undefined) return this.alloc(bytes);
     if (blockSize(bytes) <= size) return ptr;
     const larger = this.alloc(Math.max(bytes, Math.ceil(size * 1.5)));
-    this.arena.bytes.copyWithin(larger, ptr, ptr + size);
+    this.copy(larger, ptr, size);
     this.free(ptr);
     return larger;
   }
@@ -82,6 +82,13 @@ export class Scope {
     this.budget.release(size);
   }
 
+  /** Gives one of this scope's blocks to a scope that lives longer. */
+  handOver(ptr: Ptr, to: Scope): Ptr {
+    to.#sizes.set(ptr, this.#sizes.get(ptr) as number);
+    this.#sizes.delete(ptr);
+    return ptr;
+  }
+
   close(): void {
     if (this.#children) for (const child of this.#children) child.close();
     for (const ptr of this.#sizes.keys()) this.free(ptr);
@@ -92,6 +99,10 @@ export class Scope {
 
   fill(ptr: Ptr, bytes: number, byte: number): void {
     this.arena.bytes.fill(byte, ptr, ptr + bytes);
+  }
+
+  copy(to: Ptr, from: Ptr, bytes: number): void {
+    this.arena.bytes.copyWithin(to, from, from + bytes);
   }
 
   /** Copies in `bytes` from byte `start` of `view`. The caller has checked that they are there. */

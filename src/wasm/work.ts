@@ -52,13 +52,17 @@ export function* forEach(scope: Scope, count: number, piece: Piece): Work<void> 
 /** The bytes set between two checks of the limits. */
 const FILL_BYTES = 2 ** 21;
 
-/** A block that may be large, with every byte set to `byte`. */
-export function* allocFilled(scope: Scope, bytes: number, byte: number): Work<Ptr> {
-  const ptr = scope.alloc(bytes);
+/** Sets every byte of a block that may be large. */
+export function* fillBlock(ptr: Ptr, bytes: number, byte: number): Work<Ptr> {
   for (let done = 0; done < bytes; done += FILL_BYTES) {
     yield task('fillBytes', ptr + done, Math.min(FILL_BYTES, bytes - done), byte);
   }
   return ptr;
+}
+
+/** A block that may be large, with every byte set to `byte`. */
+export function allocFilled(scope: Scope, bytes: number, byte: number): Work<Ptr> {
+  return fillBlock(scope.alloc(bytes), bytes, byte);
 }
 
 /** Runs a job to its end. */

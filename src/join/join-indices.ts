@@ -1,0 +1,55 @@
+import type { TableLike } from '../arrow/input.js';
+import type { Scope } from '../wasm/scope.js';
+import { forEach, type Work } from '../wasm/work.js';
+import { JoinCall } from './call.js';
+import { admitOutput } from './join.js';
+import type { JoinIndex } from './join-index.js';
+import { filtersLeft, JOIN_RULES, type JoinOptions } from './options.js';
+import { type Counted, countOutput, pairsOf, spansOf } from './pairs.js';
+
+/** The pairs written between two checks of the limits. */
+const STEP_ROWS = 2 ** 16;
+
+function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ left: Int32Array; right: Int32Array }> {
+  const [left, right] = yield* call.readInputs(scope, table);
+  const parts: Counted[] = [];
+  for (const pairing of yield* call.pair(scope, left, right)) parts.push(yield* countOutput(pairing, STEP_ROWS));
+  const total = parts.reduce((rows, part) => rows + part.total, 0);
+  admitOutput(scope.budget, total, total * 8);
+  scope.budget.reserve(total * 8);
+  call.tracker.lap('probe');
+
+  const result = { left: new Int32Array(total), right: new Int32Array(total) };
+  let done = 0;
+  for (const part of parts) {
+    const [ours, theirs] = part.side === 'left' ? [result.left, result.right] : [result.right, result.left];
+    const spans = [...spansOf(scope, part, STEP_ROWS)];
+    yield* forEach(scope, spans.length, function* (scratch, index) {
+      const { start, pairs } = spans[index];
+      const { own, other } = yield* pairsOf(scratch, part, spans[index]);
+      const rows = own?.ptr ?? scratch.alloc(pairs * 4);
+      if (own) scope.kernels.shiftRows(rows, pairs, start);
+      else scope.kernels.fillSequence(rows, pairs, start, 1);
+      ours.set(scope.words(rows, pairs), done);
+      if (filtersLeft(call.options)) theirs.fill(-1, done, done + pairs);
+      else theirs.set(scope.words(other.ptr, pairs), done);
+      done += pairs;
+      yield pairs;
+    });
+  }
+  call.report(scope, left.numRows, right.numRows, total);
+  return result;
+}
+
+/**
+ * The row numbers that {@link join} would gather, with -1 for no row on that side.
+ * In a semi or anti join, `right` is all -1.
+ */
+export function joinIndices(
+  left: TableLike,
+  right: TableLike | JoinIndex,
+  options: JoinOptions,
+): { left: Int32Array; right: Int32Array } {
+  const call = new JoinCall('joinIndices', right, options, JOIN_RULES);
+  return call.run((scope) => findIndices(scope, call, left));
+}

@@ -1,0 +1,132 @@
+// Matching gives every row of both sides an id, the same for equal keys. All that follows works on ids alone.
+import { entriesOf } from '../arrow/cast.js';
+import type { Chunked } from '../arrow/chunked.js';
+import { fail } from '../errors.js';
+import { KeyReader } from '../keys/encode.js';
+import type { KeyLayout } from '../keys/layout.js';
+import { chunkBounds, type KeySide, loadChunk, openSide } from '../keys/side.js';
+import { surveyKeys } from '../keys/survey.js';
+import { at, type Ptr, type Scope } from '../wasm/scope.js';
+import { forEach, task, type Work } from '../wasm/work.js';
+import { buildTable, type KeyTable, type Numbered, probeTable } from './key-table.js';
+import type { JoinOptions } from './options.js';
+import { planStrategy } from './plan.js';
+import { joinPartitions } from './radix.js';
+import type { Tracker } from './tracker.js';
+
+/** One collision of 64-bit hashes is a once-in-years event, so several in a row are not chance. */
+const MAX_SEEDS = 4;
+
+export type MatchOptions = Pick<JoinOptions, 'nullsEqual' | 'strategy'>;
+
+export interface Matched extends Numbered {
+  readonly probeIds: Ptr;
+}
+
+/** Builds in a scope of its own, and again with another seed if two keys' hashes collided. */
+function* withoutCollisions<T extends Numbered>(scope: Scope, build: (scope: Scope) => Work<T>): Work<T> {
+  for (let attempt = 0; attempt < MAX_SEEDS; attempt++) {
+    const inner = scope.child();
+    const built = yield* build(inner);
+    if (!built.collided) return built;
+    inner.close();
+  }
+  return fail('BAD_DATA', 'The keys read differently each time. Was an input changed while it was in use?');
+}
+
+/** Calls `find` to write the ids of a probe side at `ids`. A lone dictionary column is looked up once for each entry. */
+function* findIds<T>(
+  scope: Scope,
+  side: KeySide,
+  layout: KeyLayout,
+  nullsEqual: boolean,
+  ids: Ptr,
+  find: (reader: KeyReader, ids: Ptr) => Work<T>,
+): Work<T> {
+  const [column] = side.columns;
+  const dictionary = side.columns.length === 1 ? column.shape.dictionary?.values : undefined;
+  if (!dictionary || dictionary.length > side.rows || (nullsEqual && layout.parts[0].nullable)) {
+    return yield* find(yield* KeyReader.open(scope, side, layout, nullsEqual), ids);
+  }
+  const entries = yield* openSide(scope, [entriesOf(column.source, dictionary)]);
+  const entryIds = scope.alloc(entries.rows * 4);
+  const result = yield* find(yield* KeyReader.open(scope, entries, layout, nullsEqual), entryIds);
+  yield* forEach(scope, side.chunks, function* (scratch, chunk) {
+    const [start, rows] = chunkBounds(side, chunk);
+    const codes = yield* loadChunk(scratch, side, column, chunk);
+    yield task('takeValues', entryIds, 4, codes.values, rows, false, at(ids, start));
+    if (codes.validity) scope.kernels.maskIndices(at(ids, start), rows, codes.validity);
+    yield rows;
+  });
+  return result;
+}
+
+/** Builds a table that any number of probes can use. */
+export function indexKeys(
+  scope: Scope,
+  keys: readonly Chunked[],
+  options: MatchOptions,
+  tracker: Tracker,
+): Work<KeyTable> {
+  const { nullsEqual = false, strategy } = options;
+  return withoutCollisions(scope, function* (inner) {
+    const side = yield* openSide(inner, keys);
+    const layout = yield* surveyKeys(inner, side, nullsEqual);
+    tracker.plan = planStrategy({ buildRows: side.rows, span: layout.ordinal?.span }, strategy);
+    const reader = yield* KeyReader.open(inner, side, layout, nullsEqual);
+    return yield* buildTable(inner, reader, tracker.plan.strategy === 'direct', tracker);
+  });
+}
+
+/** The ids of `keys` in a table that {@link indexKeys} built. */
+export function* lookUpKeys(
+  scope: Scope,
+  table: KeyTable,
+  keys: readonly Chunked[],
+  nullsEqual: boolean,
+  tracker: Tracker,
+): Work<Ptr> {
+  const ids = scope.alloc(keys[0].length * 4);
+  const inner = scope.child();
+  yield* findIds(inner, yield* openSide(inner, keys), table.layout, nullsEqual, ids, (reader, out) =>
+    probeTable(inner, table, reader, out, tracker),
+  );
+  inner.close();
+  return ids;
+}
+
+/** Matches two sides once, by the best strategy. The build side's ids may be 0 unless they are `needed` or repeat. */
+export function matchKeys(
+  scope: Scope,
+  [buildKeys, probeKeys]: readonly (readonly Chunked[])[],
+  { nullsEqual = false, strategy }: MatchOptions,
+  needed: boolean,
+  tracker: Tracker,
+): Work<Matched> {
+  return withoutCollisions(scope, function* (outer) {
+    const probeIds = outer.alloc(probeKeys[0].length * 4);
+    const inner = outer.child();
+    const [build, probe] = [yield* openSide(inner, buildKeys), yield* openSide(inner, probeKeys)];
+    const layout = yield* surveyKeys(inner, build, nullsEqual);
+    tracker.plan = planStrategy({ buildRows: build.rows, probeRows: probe.rows, span: layout.ordinal?.span }, strategy);
+    const builder = yield* KeyReader.open(inner, build, layout, nullsEqual);
+    const { ids, unique, collided } = yield* findIds(
+      inner,
+      probe,
+      layout,
+      nullsEqual,
+      probeIds,
+      function* (prober, out): Work<Numbered> {
+        if (tracker.plan.strategy === 'radix')
+          return yield* joinPartitions(inner, [builder, prober], out, needed, tracker);
+        const table = yield* buildTable(inner, builder, tracker.plan.strategy === 'direct', tracker);
+        yield* probeTable(inner, table, prober, out, tracker);
+        return table;
+      },
+    );
+    // Only the ids are wanted from here on, and the gather can have the table's memory.
+    const kept = needed || !unique ? inner.handOver(ids, outer) : 0;
+    inner.close();
+    return { ids: kept, unique, collided, probeIds };
+  });
+}

@@ -1,0 +1,104 @@
+import { fail, showAll } from '../errors.js';
+import { LIMIT_RULES, type Limits, MAX_KEY_COLUMNS } from '../limits.js';
+import { CALLBACK, FLAG, NAMES, oneOf, type Rules, TEXT, TEXT_LIST } from '../options.js';
+
+/** What a join did. For diagnosis: the values may change between releases. */
+export interface JoinStats {
+  /** The side whose keys went into the table. */
+  build: 'left' | 'right';
+  strategy: 'direct' | 'hash' | 'radix';
+  /** 1 unless the strategy is `radix`. */
+  partitions: number;
+  threads: number;
+  leftRows: number;
+  rightRows: number;
+  outputRows: number;
+  /** The most bytes of working memory and output held at once. */
+  peakMemory: number;
+  /** Milliseconds in each phase; 0 where the clock stands still. */
+  ms: { partition: number; build: number; probe: number; gather: number };
+}
+
+/** The options of every join. */
+export interface JoinOptions extends Limits {
+  /** The key columns, where both sides name them alike. Against a JoinIndex, the left's. */
+  on?: string | string[];
+  /** The left's key columns, with `rightOn`. */
+  leftOn?: string | string[];
+  /** The right's key columns, with `leftOn`. */
+  rightOn?: string | string[];
+  /** The kind of join. Default `'inner'`. */
+  how?: 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
+  /** Added to a right column's name that clashes. Default `'_right'`. */
+  suffix?: string;
+  /** Drops the right's keys, and gives the left's the value of whichever side is present. Default true. */
+  coalesce?: boolean;
+  /** Whether a null key matches a null key. Default false. */
+  nullsEqual?: boolean;
+  /** Refuses a repeated key on each side called `1`. */
+  validate?: '1:1' | '1:m' | 'm:1' | 'm:m';
+  /** The output columns, by output name and in this order. No other is gathered. */
+  columns?: string[];
+  /** `'left'`, the default, keeps the left's order. `'any'` lets the plan choose. */
+  order?: 'left' | 'any';
+  /** The side to build the table on. `'auto'`, the default, is the one with fewer rows. */
+  build?: 'auto' | 'left' | 'right';
+  /** A hint, ignored where it doesn't apply. Default `'auto'`. */
+  strategy?: 'auto' | 'direct' | 'hash' | 'radix';
+  /** Called once, when the join has succeeded. */
+  onStats?: (stats: JoinStats) => void;
+}
+
+export const KEY_RULES: Rules = { on: NAMES, leftOn: NAMES, rightOn: NAMES, nullsEqual: FLAG, ...LIMIT_RULES };
+
+export const JOIN_RULES: Rules = {
+  ...KEY_RULES,
+  how: oneOf('inner', 'left', 'right', 'full', 'semi', 'anti'),
+  suffix: TEXT,
+  coalesce: FLAG,
+  validate: oneOf('1:1', '1:m', 'm:1', 'm:m'),
+  columns: TEXT_LIST,
+  order: oneOf('left', 'any'),
+  build: oneOf('auto', 'left', 'right'),
+  strategy: oneOf('auto', 'direct', 'hash', 'radix'),
+  onStats: CALLBACK,
+};
+
+export interface KeyNames {
+  readonly left: readonly string[];
+  readonly right: readonly string[];
+}
+
+const listOf = (names: string | readonly string[]): readonly string[] => (typeof names === 'string' ? [names] : names);
+
+/** The names of both sides' keys. `indexed` is those of a JoinIndex on the right. */
+export function keyNames({ on, leftOn, rightOn }: JoinOptions = {}, indexed?: readonly string[]): KeyNames {
+  if (on !== undefined && (leftOn ?? rightOn) !== undefined) {
+    fail('INVALID_ARGUMENT', 'Give either "on", or "leftOn" with "rightOn", but not both.');
+  }
+  const [leftNames, rightNames] = [on ?? leftOn, rightOn ?? indexed ?? on];
+  if (leftNames === undefined || rightNames === undefined) {
+    fail('INVALID_ARGUMENT', 'Name the key columns with "on", or with both "leftOn" and "rightOn".');
+  }
+  const [left, right] = [listOf(leftNames), listOf(rightNames)];
+  if (indexed && (right.length !== indexed.length || right.some((name, i) => name !== indexed[i]))) {
+    fail('INVALID_ARGUMENT', `"rightOn" is ${showAll(right)}, but the JoinIndex was built on ${showAll(indexed)}.`);
+  }
+  if (left.length !== right.length) {
+    fail('INVALID_ARGUMENT', `The left's keys (${showAll(left)}) and the right's (${showAll(right)}) must be as many.`);
+  }
+  if (left.length > MAX_KEY_COLUMNS) {
+    fail('LIMIT_EXCEEDED', `The key has ${left.length} columns, and the limit is ${MAX_KEY_COLUMNS}.`);
+  }
+  return { left, right };
+}
+
+/** Whether the output has the right's unmatched rows. */
+export function keepsRight({ how }: JoinOptions): boolean {
+  return how === 'right' || how === 'full';
+}
+
+/** Whether the join only filters the left. */
+export function filtersLeft({ how }: JoinOptions): boolean {
+  return how === 'semi' || how === 'anti';
+}

@@ -1,0 +1,81 @@
+// What each kind of join does with the ids.
+import { type Groups, groupRows } from '../arrow/groups.js';
+import type { Ptr, Scope } from '../wasm/scope.js';
+import type { Work } from '../wasm/work.js';
+import { type Input, keySources } from './input.js';
+import { matchKeys } from './match.js';
+import { filtersLeft, type JoinOptions, keepsRight } from './options.js';
+import { createMarks, keepMarked, markIds, type Pairing } from './pairs.js';
+import { planBuild } from './plan.js';
+import type { Tracker } from './tracker.js';
+import { checkUnique, mustBeUnique } from './validate.js';
+
+/** The pairing in which the left drives. */
+export function leftPairing(ids: Ptr, rows: number, groups: Groups | undefined, options: JoinOptions): Pairing {
+  const { how } = options;
+  const keep = how === 'anti' ? 'misses' : how === 'left' || how === 'full' ? 'all' : 'hits';
+  return { side: 'left', ids, rows, keep, groups: filtersLeft(options) ? undefined : groups };
+}
+
+/** The pairing that gives one side's rows whose ids are not marked, with nothing beside them. */
+export function* unmatched(scope: Scope, side: Pairing['side'], ids: Ptr, rows: number, marks: Ptr): Work<Pairing> {
+  return { side, ids: yield* keepMarked(scope, ids, rows, marks), rows, keep: 'misses' };
+}
+
+/** Matches two tables. The output is that of each pairing in turn. */
+export function* pairTables(
+  scope: Scope,
+  left: Input,
+  right: Input,
+  options: JoinOptions,
+  tracker: Tracker,
+): Work<Pairing[]> {
+  const build = planBuild(left.numRows, right.numRows, options.build);
+  tracker.build = build;
+  const probe = build === 'left' ? 'right' : 'left';
+  const inputs = { left, right };
+  const keys = { left: keySources(scope, left), right: keySources(scope, right) };
+  const needed = build === 'left' || keepsRight(options);
+  const matched = yield* matchKeys(scope, [keys[build], keys[probe]], options, needed, tracker);
+  for (const side of ['left', 'right'] as const) {
+    if (mustBeUnique(options, side) && !(side === build && matched.unique))
+      yield* checkUnique(scope, keys[side], side, options);
+  }
+
+  const ids = { left: matched.probeIds, right: matched.probeIds, [build]: matched.ids };
+  const count = inputs[build].numRows;
+  const marksOf = function* (side: Pairing['side']): Work<Ptr> {
+    const marks = yield* createMarks(scope, count);
+    yield* markIds(ids[side], inputs[side].numRows, marks);
+    return marks;
+  };
+  const groupsOf = function* (side: Pairing['side']): Work<Groups | undefined> {
+    return side === build && matched.unique
+      ? undefined
+      : yield* groupRows(scope, ids[side], inputs[side].numRows, count);
+  };
+
+  const pairings: Pairing[] = [];
+  if (filtersLeft(options)) {
+    const found =
+      build === 'left' ? yield* keepMarked(scope, ids.left, left.numRows, yield* marksOf('right')) : ids.left;
+    pairings.push(leftPairing(found, left.numRows, undefined, options));
+  } else if (options.order === 'any' && build === 'left' && !keepsRight(options)) {
+    // The larger side drives, so it is neither sorted nor gathered at random.
+    pairings.push({
+      side: 'right',
+      ids: ids.right,
+      rows: right.numRows,
+      keep: 'hits',
+      groups: yield* groupsOf('left'),
+    });
+    if (options.how === 'left')
+      pairings.push(yield* unmatched(scope, 'left', ids.left, left.numRows, yield* marksOf('right')));
+  } else {
+    pairings.push(leftPairing(ids.left, left.numRows, yield* groupsOf('right'), options));
+    if (keepsRight(options))
+      pairings.push(yield* unmatched(scope, 'right', ids.right, right.numRows, yield* marksOf('left')));
+  }
+  tracker.lap('probe');
+  return pairings;
+}

@@ -1,0 +1,48 @@
+// The planner: pure functions of row counts and of the keys' layout. bench/suites/sweeps.js sets the thresholds.
+import type { JoinOptions, JoinStats } from './options.js';
+
+/** A direct table this many times the build rows is about as large as their hash table, and quicker. */
+export const DIRECT_SLOTS_PER_ROW = 8;
+/** Up to this size, clearing a sparser direct table still pays, if the join has as many rows as it has slots. */
+export const CACHED_DIRECT_SLOTS = 2 ** 21;
+/** Past this many build rows a hash table has left the cache, and partitioning both sides costs less than its misses. */
+export const RADIX_ROWS = 400_000;
+/** The build rows that a partition aims for: fewer keep its table in L2, more keep its runs long. */
+const PARTITION_ROWS = 2 ** 14;
+const MAX_PARTITION_BITS = 10;
+
+export interface Plan {
+  readonly strategy: JoinStats['strategy'];
+  /** A power of two. */
+  readonly partitions: number;
+}
+
+export interface Facts {
+  readonly buildRows: number;
+  /** Undefined where the table outlives one probe. It is then never partitioned. */
+  readonly probeRows?: number;
+  /** How many ordinals there are, if the keys are ordinals. */
+  readonly span?: number;
+}
+
+/** The side to build on: the one with fewer rows, and the right on a tie, since it then needs no sorting. */
+export function planBuild(
+  leftRows: number,
+  rightRows: number,
+  build: JoinOptions['build'] = 'auto',
+): JoinStats['build'] {
+  if (build !== 'auto') return build;
+  return leftRows < rightRows ? 'left' : 'right';
+}
+
+export function planStrategy(
+  { buildRows, probeRows, span = Infinity }: Facts,
+  hint: JoinOptions['strategy'] = 'auto',
+): Plan {
+  const sparseSlots = Math.min(CACHED_DIRECT_SLOTS, hint === 'direct' ? Infinity : buildRows + (probeRows ?? 0));
+  const dense = span <= Math.max(DIRECT_SLOTS_PER_ROW * buildRows, sparseSlots, 1);
+  const radix = probeRows !== undefined && hint !== 'hash' && (hint === 'radix' || (!dense && buildRows > RADIX_ROWS));
+  if (!radix) return { strategy: dense && hint !== 'hash' ? 'direct' : 'hash', partitions: 1 };
+  const bits = Math.round(Math.log2(buildRows / PARTITION_ROWS));
+  return { strategy: 'radix', partitions: 2 ** Math.min(MAX_PARTITION_BITS, Math.max(1, bits)) };
+}

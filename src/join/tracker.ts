@@ -1,0 +1,51 @@
+import type { JoinStats } from './options.js';
+import type { Plan } from './plan.js';
+
+type Phase = keyof JoinStats['ms'];
+
+/** Keeps one join's plan, the time of its phases and its progress. */
+export class Tracker {
+  readonly ms: JoinStats['ms'] = { partition: 0, build: 0, probe: 0, gather: 0 };
+  build: JoinStats['build'] = 'right';
+  plan: Plan = { strategy: 'hash', partitions: 1 };
+  /** Progress counts each input row once as it is matched, and as many again for the output. */
+  inputRows = 0;
+  readonly #onProgress: ((done: number, total: number) => void) | undefined;
+  #done = 0;
+  #since = performance.now();
+
+  constructor(onProgress?: (done: number, total: number) => void) {
+    this.#onProgress = onProgress;
+  }
+
+  /** Charges the time since the last lap to `phase`, or to nothing. */
+  lap(phase?: Phase): void {
+    const now = performance.now();
+    if (phase) this.ms[phase] += now - this.#since;
+    this.#since = now;
+  }
+
+  /** Shares the time since the last lap between two phases whose steps took turns. */
+  lapBoth(first: Phase, second: Phase, shareOfFirst: number): void {
+    const before = this.ms[first];
+    this.lap(first);
+    const moved = (this.ms[first] - before) * (1 - shareOfFirst);
+    this.ms[first] -= moved;
+    this.ms[second] += moved;
+  }
+
+  /** Counts progress. Only {@link finish} reaches the total. */
+  advance(rows: number): void {
+    this.#done += rows;
+    const total = this.#total;
+    this.#onProgress?.(Math.min(Math.floor(this.#done), total - 1), total);
+  }
+
+  finish(): void {
+    this.#onProgress?.(this.#total, this.#total);
+  }
+
+  get #total(): number {
+    return Math.max(1, 2 * this.inputRows);
+  }
+}

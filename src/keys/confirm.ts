@@ -1,0 +1,55 @@
+// Long text and wide records go into a table as 64-bit hashes. Every match is then confirmed against the real bytes.
+import { offsetsOf } from '../arrow/cast.js';
+import { load } from '../arrow/load.js';
+import type { Ptr, Scope } from '../wasm/scope.js';
+import { forEach, task, type Work } from '../wasm/work.js';
+import { type Fields, type KeyReader, type Original, recordOriginal } from './encode.js';
+import { chunkBounds } from './side.js';
+
+/** The bytes that the build side's hashes stand for, for all its rows, in the order of `Fields.originals`. */
+export function* keepOriginals(scope: Scope, reader: KeyReader): Work<Original[]> {
+  const { side, layout } = reader;
+  const originals: Original[] = [];
+  for (const [i, { shape, source, entries }] of side.columns.entries()) {
+    if (layout.parts[i].kind !== 'long') continue;
+    const column = yield* load(scope, shape, source);
+    const text = entries ?? column;
+    originals.push({
+      validity: 0,
+      codes: entries ? column.values : 0,
+      offsets: offsetsOf(scope, text),
+      bytes: text.values,
+    });
+  }
+  const { recordWidth } = layout;
+  if (recordWidth === layout.width) return originals;
+  const records = scope.alloc(side.rows * recordWidth);
+  yield* forEach(scope, side.chunks, function* (scratch, chunk) {
+    const [start, rows] = chunkBounds(side, chunk);
+    const { bytes } = (yield* reader.keys(scratch, chunk)).originals[originals.length];
+    scope.copy(records + start * recordWidth, bytes, rows * recordWidth);
+  });
+  return [...originals, recordOriginal(scope, records, side.rows, recordWidth)];
+}
+
+/** Turns into -1 the ids of a chunk whose rows differ from the build rows that they name. Returns how many did. */
+export function* confirm({ rows, originals }: Fields, ids: Ptr, built: readonly Original[]): Work<number> {
+  let refuted = 0;
+  // The record goes first: it settles which rows are null, and a null has no text to compare.
+  for (let i = built.length - 1; i >= 0; i--) {
+    const [{ validity, codes, offsets, bytes }, theirs] = [originals[i], built[i]];
+    refuted += yield task(
+      'confirmBytes',
+      ids,
+      rows,
+      validity,
+      codes,
+      offsets,
+      bytes,
+      theirs.codes,
+      theirs.offsets,
+      theirs.bytes,
+    );
+  }
+  return refuted;
+}

@@ -1,0 +1,63 @@
+// Chooses a layout from what the build side's keys really are.
+import { offsetsOf } from '../arrow/cast.js';
+import type { Resident } from '../arrow/resident.js';
+import type { Scope } from '../wasm/scope.js';
+import type { Work } from '../wasm/work.js';
+import { KeyReader } from './encode.js';
+import { type Digit, isBytes, type KeyLayout, MAX_KEY_BYTES, mayBeNull, packedLayout, partOf } from './layout.js';
+import { type KeyColumn, type KeySide, loadChunk } from './side.js';
+
+/** One value of a u32 is kept for "out of range". */
+const MAX_SPAN = 2 ** 32 - 1;
+/** (least, greatest) before any value has been seen. */
+const EMPTY_RANGE = BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n));
+
+/** The longest value, or any length too long to be short. */
+function* longestValue(scope: Scope, side: KeySide, column: KeyColumn): Work<number> {
+  const scratch = scope.child();
+  const longestOf = (values: Resident): number =>
+    scope.kernels.longestRow(offsetsOf(scratch, values), values.length) >>> 0;
+  let longest = column.entries ? longestOf(column.entries) : 0;
+  for (let chunk = 0; !column.entries && chunk < side.chunks && longest < MAX_KEY_BYTES; chunk++) {
+    longest = Math.max(longest, longestOf(yield* loadChunk(scratch, side, column, chunk)));
+    scratch.close();
+    yield 0;
+  }
+  scratch.close();
+  return longest;
+}
+
+/** The digits of an ordinal, unless the fields' ranges multiply to more than 32 bits. */
+function* findDigits(scope: Scope, side: KeySide, layout: KeyLayout): Work<KeyLayout['ordinal']> {
+  const count = layout.parts.reduce((total, { nullable }) => total + 1 + Number(nullable), 0);
+  const ranges = Array.from({ length: count }, () => scope.copyOf(EMPTY_RANGE));
+  let digits: Digit[] = ranges.map((range) => ({ range, span: 1 }));
+  let span = 1;
+  const outer = scope.child();
+  const reader = yield* KeyReader.open(outer, side, layout, true);
+  for (let chunk = 0; chunk < side.chunks && span <= MAX_SPAN; chunk++) {
+    const scratch = outer.child();
+    const { rows, fields, live } = yield* reader.fields(scratch, chunk);
+    digits = fields.map(({ values, width, signed }, i) => ({
+      range: ranges[i],
+      span: scope.kernels.widenRange(values, width, signed, rows, live, ranges[i]) + 1,
+    }));
+    span = digits.reduce((product, digit) => product * digit.span, 1);
+    scratch.close();
+    yield 0;
+  }
+  outer.close();
+  return span <= MAX_SPAN ? { digits, span } : undefined;
+}
+
+/** The layout for a build side. With `keepNulls`, null is a key like any other. */
+export function* surveyKeys(scope: Scope, side: KeySide, keepNulls: boolean): Work<KeyLayout> {
+  const parts = [];
+  for (const column of side.columns) {
+    const longest = isBytes(column.source.type) ? yield* longestValue(scope, side, column) : 0;
+    parts.push(partOf(column.source, longest, keepNulls && mayBeNull(column.source)));
+  }
+  const layout = packedLayout(parts);
+  const ordinal = parts.every(({ kind }) => kind === 'integer') && (yield* findDigits(scope, side, layout));
+  return ordinal ? { ...layout, width: 4, recordWidth: 4, ordinal } : layout;
+}
