@@ -17,6 +17,9 @@ import { type Pairing, pairsOf } from './pairs.js';
 import { changed, piecesOf, StreamSchema } from './stream-input.js';
 import { mustBeUnique } from './validate.js';
 
+/** Gives a stream's left side, once the right is built in `scope`. */
+export type OpenLeft = (scope: Scope, right: Input) => Iterable<TableLike> | AsyncIterable<TableLike>;
+
 /** The state of one streamed join: the built right side, and what the left's batches have settled so far. */
 class StreamJoin {
   readonly #call: JoinCall;
@@ -32,13 +35,13 @@ class StreamJoin {
     this.#scope = scope;
   }
 
-  async *batches(items: Iterable<TableLike> | AsyncIterable<TableLike>): AsyncGenerator<RecordBatch, void> {
+  async *batches(openLeft: OpenLeft): AsyncGenerator<RecordBatch, void> {
     const [call, scope] = [this.#call, this.#scope];
     const { options, tracker, budget } = call;
     const built =
       call.built ?? (await this.#run(BuiltSide.build(scope, await this.#run(call.readRight(scope)), options, tracker)));
     const marks = await this.#run(built.begin(scope, options, tracker));
-    for await (const item of pull(items, budget)) {
+    for await (const item of pull(openLeft(scope, built.input), budget)) {
       for (const piece of piecesOf(item, budget.maxMemory)) yield* this.#join(built, marks, piece);
     }
     const inner = scope.child();
@@ -104,15 +107,25 @@ class StreamJoin {
   }
 }
 
-async function* streamBatches(
-  call: JoinCall,
-  left: Iterable<TableLike> | AsyncIterable<TableLike>,
-): AsyncGenerator<RecordBatch, void> {
+/** The batches of a streamed join, whose options have passed {@link checkStreamed}. */
+export async function* streamBatches(call: JoinCall, openLeft: OpenLeft): AsyncGenerator<RecordBatch, void> {
   const scope = call.openScope();
   try {
-    yield* new StreamJoin(call, scope).batches(left);
+    yield* new StreamJoin(call, scope).batches(openLeft);
   } finally {
     scope.close();
+  }
+}
+
+/** Refuses the options that need the whole left side. */
+export function checkStreamed(options: JoinOptions): void {
+  if (options.build === 'left')
+    fail('INVALID_ARGUMENT', 'A stream always builds on the right, so "build" cannot be "left".');
+  if (mustBeUnique(options, 'left')) {
+    fail(
+      'INVALID_ARGUMENT',
+      `A streamed left side cannot be validated. Use "m:1" or "m:m", not "${options.validate}".`,
+    );
   }
 }
 
@@ -127,14 +140,7 @@ export function joinStream(
 ): AsyncIterable<RecordBatch> {
   const call = new JoinCall('joinStream', right, options, JOIN_RULES);
   checkIterable('The left side of joinStream', left);
-  if (options.build === 'left')
-    fail('INVALID_ARGUMENT', 'A stream always builds on the right, so "build" cannot be "left".');
-  if (mustBeUnique(options, 'left')) {
-    fail(
-      'INVALID_ARGUMENT',
-      `A streamed left side cannot be validated. Use "m:1" or "m:m", not "${options.validate}".`,
-    );
-  }
+  checkStreamed(options);
   // A Table is iterable too, but over its rows.
-  return streamBatches(call, isArrow(left) ? [left] : left);
+  return streamBatches(call, () => (isArrow(left) ? [left] : left));
 }
