@@ -1,10 +1,13 @@
 import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
+import type { TableLike } from '../arrow/input.js';
 import { findColumn } from '../arrow/source.js';
 import { fail, show } from '../errors.js';
+import type { JoinIndex } from '../join/join-index.js';
 import { Budget, LIMIT_RULES, type Limits } from '../limits.js';
 import { CALLBACK, COUNT, checkOptions, checkValue, OBJECT, type Rules, TEXT_LIST } from '../options.js';
+import { type DatasetJoinOptions, joinDataset } from './join.js';
 import type { Contents } from './member.js';
 import { readTable } from './scan/read.js';
 import { type Scan, type ScanStats, scanBatches } from './scan/scan.js';
@@ -32,6 +35,11 @@ export interface Dataset {
   scan(options?: ScanOptions): AsyncIterable<RecordBatch>;
   /** Reads the rows into one Table. */
   read(options?: ScanOptions): Promise<Table>;
+  /**
+   * Streams this dataset through a join with `right`, which is held whole. Inner, semi and right joins skip the row
+   * groups that can hold none of its keys.
+   */
+  join(right: TableLike | JoinIndex | Dataset, options: DatasetJoinOptions): AsyncIterable<RecordBatch>;
 }
 
 const SCAN_RULES: Rules = { ...LIMIT_RULES, columns: TEXT_LIST, where: OBJECT, onStats: CALLBACK };
@@ -88,6 +96,12 @@ class ParquetDataset implements Dataset {
     // The footers give the count, so too many rows are refused before any is fetched.
     budget.addRows(this.numRows);
     return readTable(this.#contents, scan, budget);
+  }
+
+  join(right: TableLike | JoinIndex | Dataset, options: DatasetJoinOptions): AsyncIterable<RecordBatch> {
+    const side =
+      right instanceof ParquetDataset ? { dataset: right.#contents } : { table: right as TableLike | JoinIndex };
+    return joinDataset(this.#contents, side, options);
   }
 }
 

@@ -1,5 +1,6 @@
 export { FooterCache } from './cache.js';
 export type { Dataset, ScanOptions } from './dataset.js';
+export type { DatasetJoinOptions } from './join.js';
 export { type OpenOptions, openDataset } from './open.js';
 export type { ScanStats } from './scan/scan.js';
 export type { Where } from './scan/where.js';

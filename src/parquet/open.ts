@@ -22,7 +22,7 @@ export interface OpenOptions extends Limits {
   /** Makes the HTTP requests, in place of the global `fetch`. */
   fetch?: typeof fetch;
   /** Sent with every HTTP request. */
-  headers?: HeadersInit;
+  headers?: RequestInit['headers'];
   /** How many times to repeat a request after a 429, a 5xx or a dropped connection. 3 by default. */
   retries?: number;
   /** Called as each file's footer arrives. */

@@ -8,7 +8,7 @@ import { fromArrow, idFile, range } from './support/files.js';
 import { withServer } from './support/server.js';
 
 const WORKER = `
-import { toRows } from 'arrow-join';
+import { collect, toRows } from 'arrow-join';
 import { FooterCache, listR2, openDataset, r2Source } from 'arrow-join/parquet';
 
 const cache = new FooterCache();
@@ -20,6 +20,10 @@ const routes = {
   async list(request, env, prefix) {
     const dataset = await openDataset(await listR2(env.BUCKET, { prefix }), { cache });
     return toRows(await dataset.read({ where: { id: { gte: 1 } } }));
+  },
+  async join(request, env, prefix) {
+    const dataset = await openDataset(await listR2(env.BUCKET, { prefix }), { cache });
+    return toRows(await collect(dataset.join([{ id: 7, codec: 'ZSTD' }], { on: ['id', 'codec'] })));
   },
   async many(request, env) {
     for (let i = 0; i < 1005; i++) await env.BUCKET.put('many/' + i, 'x');
@@ -77,6 +81,8 @@ for (const compatibilityDate of ['2025-01-01', (await import('workerd')).default
         await call('list', 't/'),
         CODECS.flatMap((codec) => ROWS.slice(1).map((row) => ({ ...row, codec }))),
       );
+
+      assert.equal(await call('join', 't/'), [{ ...ROWS[7], codec: 'ZSTD' }]);
 
       await call('put', 'one', idFile([1]));
       assert.equal(await call('replace', 'one', idFile([2])), ['SOURCE_CHANGED', [{ id: 2 }]]);

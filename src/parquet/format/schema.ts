@@ -1,3 +1,4 @@
+import { Type } from 'apache-arrow/enum';
 import { Field } from 'apache-arrow/schema';
 import { type DataType, List, Map_, Struct } from 'apache-arrow/type';
 import type { ParquetType } from 'hyparquet';
@@ -80,7 +81,7 @@ export function buildSchema(list: Thrift[], hints: Hint | undefined, fromSpark: 
       const type = leafType(element, hint, fromSpark);
       const leaf = { ...levels, index: leaves.length, type, physical, width: storedWidth(element) };
       leaves.push(leaf);
-      return { ...node(name, type, nullable, levels, []), leaves: [leaf] };
+      return { ...node(name, type, nullable || type.typeId === Type.Null, levels, []), leaves: [leaf] };
     }
     const [repeated] = children;
     if (children.length > 1 || !repeated.repeated || !(isList(element) || isMap(element))) {

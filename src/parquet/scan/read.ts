@@ -6,6 +6,13 @@ import type { Budget } from '../../limits.js';
 import type { Contents } from '../member.js';
 import { type Scan, scanBatches } from './scan.js';
 
+/** Counts a batch as held, and returns its bytes. `what` starts the message if it doesn't fit. */
+export function reserveBatch(budget: Budget, { data }: RecordBatch, what: string): number {
+  const bytes = Math.ceil(rangeBytes(data, 0, data.length));
+  budget.reserve(bytes, what);
+  return bytes;
+}
+
 /** Gathers a scan into one Table, whose bytes stay reserved in `budget`. `onRows` hears of each batch's rows. */
 export async function readTable(
   contents: Contents,
@@ -16,7 +23,7 @@ export async function readTable(
   const batches: RecordBatch[] = [];
   for await (const batch of scanBatches(contents, scan, budget)) {
     onRows?.(batch.numRows);
-    budget.reserve(Math.ceil(rangeBytes(batch.data, 0, batch.numRows)), 'The output');
+    reserveBatch(budget, batch, 'The output');
     batches.push(batch);
   }
   return makeTable(batches[0].schema, batches);

@@ -37,10 +37,12 @@ export class ValueSet {
 
   /** Whether the set may have a value from `min` to `max`, both included. */
   overlaps(min: Scalar, max: Scalar): boolean {
-    for (let place = this.#placeOf(min), last = this.#placeOf(max); place <= last; place++) {
-      if (this.accepts[place]) return true;
-    }
-    return false;
+    return this.accepts.subarray(this.#placeOf(min), this.#placeOf(max) + 1).includes(1);
+  }
+
+  /** Adds the whole place that `value` is in. */
+  widen(value: Scalar): void {
+    this.accepts[this.#placeOf(value)] = 1;
   }
 
   has(value: Scalar): boolean {

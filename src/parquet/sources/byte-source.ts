@@ -11,6 +11,7 @@ export function byteSourceFile(source: ByteSource, owner: object = source): Data
         if (source.version !== version.tag || source.byteLength !== version.byteLength) changed(name);
       };
       check();
+      if (start === end) return new Uint8Array(0);
       requests.count++;
       let bytes: Uint8Array;
       try {

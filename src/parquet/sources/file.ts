@@ -37,7 +37,7 @@ export interface DataFile {
 /** What the options of `openDataset` say about HTTP. */
 export interface HttpOptions {
   readonly fetch?: typeof fetch | undefined;
-  readonly headers?: HeadersInit | undefined;
+  readonly headers?: RequestInit['headers'];
 }
 
 /** Throws SOURCE_CHANGED. */
