@@ -1,3 +1,4 @@
+import { mock } from 'node:test';
 import { FooterCache, openDataset } from 'arrow-join/parquet';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -109,6 +110,21 @@ test('sources that only share a name share no footer, unless they give a version
   await openDataset({ ...named('y', f), version: '1' }, { cache });
   const unread = { ...named('y', f), version: '1', read: () => assert.unreachable() };
   assert.is((await openDataset(unread, { cache })).numRows, 2);
+});
+
+test("a caller gives up on another's fetch that never answers, and makes its own", async () => {
+  const cache = new FooterCache();
+  const source = { ...named('x', f), version: '1' };
+  openDataset({ ...source, read: gate }, { cache });
+  mock.timers.enable({ apis: ['setTimeout'] });
+  try {
+    const second = openDataset(source, { cache });
+    await new Promise(setImmediate);
+    mock.timers.tick(5000);
+    assert.is((await second).numRows, 2);
+  } finally {
+    mock.timers.reset();
+  }
 });
 
 test('bad options are refused', () => throwsCode(() => new FooterCache({ maxBytes: -1 }), 'INVALID_ARGUMENT'));
