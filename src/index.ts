@@ -12,5 +12,6 @@ export { joinIndices } from './join/join-indices.js';
 export type { JoinOptions, JoinStats } from './join/options.js';
 export { joinStream } from './join/stream.js';
 export type { Limits } from './limits.js';
+export { MemoryTable, type MemoryTableOptions, type MemoryTableWriter } from './memory/memory-table.js';
 export { RangeRouter } from './route/range-router.js';
 export { type KeyExpression, TabletRouter } from './route/tablet-router.js';
