@@ -36,8 +36,9 @@ interface Dictionary {
 /** apache-arrow reads an absent name, which is how an empty one is written, as null. */
 function nameFields(fields: readonly Field[]): void {
   for (const field of fields) {
+    if (!field) damaged('a list has no field for its items');
     Object.assign(field, { name: field.name ?? '' });
-    nameFields(field.type.children?.filter(Boolean) ?? []);
+    nameFields(field.type.children ?? []);
   }
 }
 

@@ -165,7 +165,7 @@ export class Framer {
     let file = chunk;
     if (!last || this.bytes > chunk.length) {
       budget.reserve(chunk.length, 'The Arrow IPC file');
-      this.#file.push(new Uint8Array(chunk));
+      if (chunk.length > 0) this.#file.push(new Uint8Array(chunk));
       if (!last) return;
       file = concatenate(this.#file.splice(0), budget, 'The Arrow IPC file');
     }
