@@ -102,6 +102,12 @@ export class Budget {
     this.held -= bytes;
   }
 
+  /** Forgets the rows and memory counted, for a call that begins again. Its time runs on. */
+  startOver(): void {
+    this.#rows = 0;
+    this.held = 0;
+  }
+
   /** Waits for `pending`, but not past the deadline, an abort or `idleTimeout` milliseconds. Leaves no timer behind. */
   wait<T>(pending: T | PromiseLike<T>, idleTimeout = Infinity): Promise<T> {
     return new Promise<T>((resolve, reject) => {

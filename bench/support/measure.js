@@ -9,6 +9,12 @@ import { Bench } from 'tinybench';
 
 /** The least time that one contender runs in a round, so that quick ones are sampled many times. */
 const ROUND_MS = 40;
+/** A contender slower than this gains nothing from an untimed run before each turn. */
+const WARMED_MS = 1500;
+/** A contender takes no more turns once its samples add up to this. */
+const ENOUGH_MS = 3000;
+/** One whose first run takes longer than this is not run again: that run is its time. */
+const ONCE_MS = 5000;
 
 export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
@@ -28,9 +34,20 @@ export function ratio(value) {
   return `${figure(value)}x`;
 }
 
+/** One turn: an untimed run, so that it does not pay for the last contender's use of the caches, and then timed ones. */
+async function takeTurn({ name, run, async, firstMs }) {
+  if (firstMs < WARMED_MS) await run();
+  const bench = new Bench({ time: ROUND_MS, iterations: 1, warmup: false, throws: true });
+  // The result is dropped, because tinybench would look inside it.
+  const [{ result }] = await bench
+    .add(name, async ? async () => void (await run()) : () => void run(), { async })
+    .run();
+  return result.latency.p50;
+}
+
 /**
  * Times contenders side by side, and returns each one's median in milliseconds, by name.
- * A contender is a function, or `{ run, digest }`. Each first runs untimed, and the digests of the results must be
+ * A contender is a function, or `{ run, digest }`. Each runs once first, and the digests of the results must be
  * equal; `digest` in the options serves those with none of their own. Then they take turns for `rounds` rounds.
  */
 export async function measure(contenders, { digest, rounds = 7 } = {}) {
@@ -42,9 +59,11 @@ export async function measure(contenders, { digest, rounds = 7 } = {}) {
   }));
   let expected;
   for (const entry of entries) {
+    const start = performance.now();
     const pending = entry.run();
     entry.async = typeof pending?.then === 'function';
     const result = await pending;
+    entry.firstMs = performance.now() - start;
     if (!entry.digest) continue;
     const found = { name: entry.name, digest: await entry.digest(result) };
     expected ??= found;
@@ -56,11 +75,8 @@ export async function measure(contenders, { digest, rounds = 7 } = {}) {
   }
   for (let round = 0; round < rounds; round++) {
     for (const entry of entries) {
-      const bench = new Bench({ time: ROUND_MS, iterations: 1, warmup: false, throws: true });
-      // The result is dropped, because tinybench would look inside it.
-      const run = entry.async ? async () => void (await entry.run()) : () => void entry.run();
-      const [{ result }] = await bench.add(entry.name, run, { async: entry.async }).run();
-      entry.samples.push(result.latency.p50);
+      if (entry.samples.reduce((total, ms) => total + ms, 0) > ENOUGH_MS) continue;
+      entry.samples.push(entry.firstMs > ONCE_MS ? entry.firstMs : await takeTurn(entry));
     }
   }
   return Object.fromEntries(entries.map(({ name, samples }) => [name, median(samples)]));

@@ -1,6 +1,7 @@
 import type { Table } from 'apache-arrow/table';
-import type { TableLike } from '../arrow/input.js';
+import { isArrow, type TableLike } from '../arrow/input.js';
 import { CALLBACK, COUNT, type Rules } from '../options.js';
+import { leasePool, WorkerLost } from '../wasm/pool.js';
 import { Pacer } from '../wasm/work.js';
 import { JoinCall } from './call.js';
 import { joinTables } from './join.js';
@@ -22,6 +23,18 @@ const ASYNC_RULES: Rules = {
   onProgress: CALLBACK,
 };
 
+/** With fewer input rows than this, handing calls to a worker costs more than it saves (bench/suites/scaling.js). */
+const AUTO_THREAD_ROWS = 1_000_000;
+
+/** An input's rows, as far as can be told without reading it. Plain rows count for none, since reading them is the cost. */
+function knownRows(input: unknown): number {
+  if (Array.isArray(input))
+    return isArrow(input[0]) ? input.reduce((rows, table) => rows + (table?.numRows ?? 0), 0) : 0;
+  return isArrow(input)
+    ? input.numRows
+    : ((Object.values(input ?? {})[0] as ArrayLike<unknown> | undefined)?.length ?? 0);
+}
+
 /** The same rows as {@link join}, but the event loop keeps turning, and threads share the work where there are any. */
 export async function joinAsync(
   left: TableLike,
@@ -29,6 +42,21 @@ export async function joinAsync(
   options: AsyncJoinOptions,
 ): Promise<Table> {
   const call = new JoinCall('joinAsync', right, options, ASYNC_RULES, new Tracker(options?.onProgress));
+  const { threads = 'auto' } = options;
+  // A JoinIndex lives in memory that is not shared.
+  const alone =
+    call.built || threads === 1 || (threads === 'auto' && !(knownRows(left) + knownRows(right) >= AUTO_THREAD_ROWS));
+  const lease = alone ? undefined : await leasePool(threads, call.budget);
+  if (lease) {
+    try {
+      return await new Pacer().run(lease.scope, joinTables(lease.scope, call, left));
+    } catch (error) {
+      if (!(error instanceof WorkerLost)) throw error;
+    } finally {
+      await lease.release();
+    }
+    call.budget.startOver();
+  }
   const scope = call.openScope();
   try {
     return await new Pacer().run(scope, joinTables(scope, call, left));

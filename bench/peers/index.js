@@ -1,0 +1,104 @@
+// Each peer takes a workload, loads it into its own format, and returns the ways in which it can make the whole result.
+// The benchmark tries them all, and times the quickest.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { digestOf } from '../workloads/tables.js';
+import { openDuckDbWasm } from './duckdb-wasm.js';
+
+const require = createRequire(import.meta.url);
+
+function joinSql({ columns, options: { on, how = 'inner' } }) {
+  const keys = [on].flat();
+  const [left, right] = columns;
+  const renamed = right
+    .filter((name) => !keys.includes(name))
+    .map((name) => `r.${name} AS ${left.includes(name) ? `${name}_right` : name}`);
+  const condition = keys.map((key) => `l.${key} = r.${key}`).join(' AND ');
+  return `SELECT ${['l.*', ...(how === 'semi' ? [] : renamed)].join(', ')} FROM l ${how} JOIN r ON ${condition}`;
+}
+
+const DUCKDB_SETTINGS = 'SET threads = 1; SET preserve_insertion_order = false';
+
+/** Both of DuckDB's ways to hold a result: as a query's, or as a table. `rowsOf` reads a result as arrays. */
+function duckDbForms(workload, query, rowsOf) {
+  const sql = joinSql(workload);
+  const digestFrom = (from) => async () => {
+    const rv = workload.options.how === 'semi' ? '0' : 'coalesce(rv, 0)';
+    const columns = `(SELECT count(*) FROM (DESCRIBE SELECT * FROM ${from}))`;
+    const [row] = await rowsOf(
+      await query(`SELECT count(*), ${columns}, sum(lv), sum(${rv})::DOUBLE, sum(lv * ${rv}) FROM ${from}`),
+    );
+    return row.map(Number);
+  };
+  return [
+    { run: () => query(sql), digest: digestFrom(`(${sql})`) },
+    { run: () => query(`CREATE OR REPLACE TEMP TABLE result AS ${sql}`), digest: digestFrom('result') },
+  ];
+}
+
+async function duckDbWasm(workload) {
+  const connection = await openDuckDbWasm();
+  connection.query(DUCKDB_SETTINGS);
+  for (const [i, name] of ['l', 'r'].entries()) connection.insertArrowFromIPCStream(workload.ipc(i), { name });
+  return duckDbForms(
+    workload,
+    (sql) => connection.query(sql),
+    (table) => [table.get(0).toArray()],
+  );
+}
+
+function polarsFrames(workload) {
+  process.env.POLARS_MAX_THREADS = '1';
+  const polars = require('nodejs-polars');
+  return [0, 1].map((i) => polars.readIPCStream(Buffer.from(workload.ipc(i))).rechunk());
+}
+
+async function duckDbNative(workload) {
+  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const connection = await (await DuckDBInstance.create(':memory:')).connect();
+  const folder = mkdtempSync(join(tmpdir(), 'arrow-join-'));
+  for (const [i, frame] of polarsFrames(workload).entries()) {
+    const path = join(folder, `${i}.parquet`);
+    frame.writeParquet(path, { compression: 'uncompressed' });
+    await connection.run(`CREATE TABLE ${'lr'[i]} AS FROM read_parquet($1)`, [path]);
+  }
+  rmSync(folder, { recursive: true });
+  await connection.run(DUCKDB_SETTINGS);
+  return duckDbForms(
+    workload,
+    (sql) => connection.run(sql),
+    (result) => result.getRows(),
+  );
+}
+
+function polarsNative(workload) {
+  const [left, right] = polarsFrames(workload);
+  const { on, how = 'inner' } = workload.options;
+  const values = (frame, name) =>
+    frame.columns.includes(name) ? frame.getColumn(name).fillNull('zero').toTypedArray() : undefined;
+  const digest = (frame) => digestOf(frame.width, values(frame, 'lv'), values(frame, 'rv'));
+  return [
+    { run: () => left.join(right, { on, how }), digest },
+    { run: () => left.lazy().join(right.lazy(), { on, how }).collectSync({ engine: 'streaming' }), digest },
+  ];
+}
+
+async function arquero(workload) {
+  const aq = await import('arquero');
+  const [left, right] = [0, 1].map((i) => {
+    const table = aq.fromArrow(workload.ipc(i), { useBigInt: true });
+    return aq.table(table.columnNames().map((name) => [name, table.column(name).toArray?.() ?? table.array(name)]));
+  });
+  const { on, how = 'inner' } = workload.options;
+  const values = [aq.all(), aq.not(on)];
+  const run = {
+    inner: () => left.join(right, [on, on], values),
+    left: () => left.join_left(right, [on, on], values),
+    semi: () => left.semijoin(right, [on, on]).reify(),
+  }[how];
+  return [{ run, digest: (table) => digestOf(table.numCols(), table.column('lv'), table.column('rv')) }];
+}
+
+export const PEERS = { 'DuckDB-Wasm': duckDbWasm, Arquero: arquero, Polars: polarsNative, DuckDB: duckDbNative };

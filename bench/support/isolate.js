@@ -1,0 +1,21 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+const MARK = 'RESULT ';
+
+/** Calls an export of the module at `url` in a new process, so that it inherits no heap and no compiled code. */
+export function isolated(url, name, ...args) {
+  const code = `const module = await import(${JSON.stringify(String(url))});
+    console.log('${MARK}' + JSON.stringify(await module.${name}(...${JSON.stringify(args)})));`;
+  const flags = ['--expose-gc', '--max-old-space-size=12000', '--input-type=module', '--eval', code];
+  const output = execFileSync(process.execPath, flags, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+  return JSON.parse(output.slice(output.lastIndexOf(MARK) + MARK.length));
+}
+
+/** Whether `npm ci` has been run in bench/peers. */
+export const HAVE_PEERS = existsSync(new URL('../peers/node_modules', import.meta.url));
+
+/** The function that scales a row count. */
+export function scaler(scale) {
+  return (rows) => Math.max(10, Math.round(rows * scale));
+}

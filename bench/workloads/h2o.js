@@ -1,0 +1,46 @@
+// The five joins of the db-benchmark (H2O) task, at N = 10M.
+import { seeded, shuffle } from '../support/random.js';
+import { generate, permutation, sides, text } from './tables.js';
+
+/** `count` keys for each side, out of 1.1 times as many: nine tenths are on both. */
+function domain(count, seed) {
+  const own = Math.round(count / 10);
+  const keys = permutation(count + own, seed).map((key) => key + 1);
+  return { left: keys.subarray(0, count), right: keys.subarray(own) };
+}
+
+/** Every key at least once, and the rest at random. */
+function sample(keys, rows, seed) {
+  const next = seeded(seed);
+  return shuffle(
+    generate(Int32Array, rows, (row) => keys[row < keys.length ? row : next(keys.length)]),
+    next,
+  );
+}
+
+function columnsOf(domains, side, rows) {
+  const ids = domains.map((each, i) => sample(each[side], rows, 20 + i + (side === 'left' ? 0 : 10)));
+  const integers = ids.map((values, i) => [`id${i + 1}`, values]);
+  const texts = ids.map((values, i) => [`id${i + 4}`, text(values, (id) => `id${id}`)]);
+  return Object.fromEntries([...integers, ...texts]);
+}
+
+function task(size, options) {
+  return (n) => {
+    const counts = [10, Math.max(10, n(1e4)), n(1e7)];
+    const domains = counts.map((count, i) => domain(count, i + 1));
+    return sides(
+      columnsOf(domains, 'left', counts[2]),
+      columnsOf(domains.slice(0, size), 'right', counts[size - 1]),
+      options,
+    );
+  };
+}
+
+export const H2O = {
+  'H2O small on id1': task(1, { on: 'id1' }),
+  'H2O medium on id2': task(2, { on: 'id2' }),
+  'H2O medium on id2, left': task(2, { on: 'id2', how: 'left' }),
+  'H2O medium on id5': task(2, { on: 'id5' }),
+  'H2O big on id3': task(3, { on: 'id3' }),
+};
