@@ -12,9 +12,11 @@ import { KeySpace } from './key-space.js';
 
 /** With this many, the chance that a range of distinct keys is a tenth over the mean is under one in 10^9. */
 const CANDIDATES_PER_RANGE = 128;
+/** Sorting this many is quick, and makes the cuts of a small table exact. */
+const LEAST_CANDIDATES = 2 ** 14;
 
 /** One row from each of `count` equal stretches, at a place that follows no pattern the data could share. */
-function sampleRows(rows: number, count: number): number[] {
+export function sampleRows(rows: number, count: number): number[] {
   return Array.from({ length: count }, (_, i) => {
     const [start, end] = [Math.floor((i * rows) / count), Math.floor(((i + 1) * rows) / count)];
     const mixed = Math.imul(i + 1, 0x9e3779b1);
@@ -58,7 +60,8 @@ function* countBelow(scope: Scope, columns: readonly Chunked[], candidates: read
 /** At most `ranges - 1` ascending keys that cut the rows into nearly equal parts, none of them empty. */
 export function* quantiles(scope: Scope, columns: readonly Chunked[], ranges: number): Work<Key[]> {
   const rows = columns[0].length;
-  const sample = yield* keysAt(scope, columns, sampleRows(rows, Math.min(rows, ranges * CANDIDATES_PER_RANGE)));
+  const count = Math.min(rows, Math.max(LEAST_CANDIDATES, ranges * CANDIDATES_PER_RANGE));
+  const sample = yield* keysAt(scope, columns, sampleRows(rows, count));
   const candidates = sortDistinct(sample, compareKeys);
   const below = candidates.length === rows ? [...candidates.keys()] : yield* countBelow(scope, columns, candidates);
   const chosen = new Set<Key>();

@@ -1,6 +1,6 @@
 // The stored form of a RangeRouter. docs/routing.md describes it.
 import { Type } from 'apache-arrow/enum';
-import type { DataType } from 'apache-arrow/type';
+import { Binary, type DataType } from 'apache-arrow/type';
 import { compareScalars, type Scalar, toScalar } from '../arrow/scalars.js';
 import { plainValue } from '../arrow/to-rows.js';
 import { type AnyType, adoptType, familyOf, numericOf } from '../arrow/types.js';
@@ -30,8 +30,18 @@ const PARAMETERS: Readonly<Record<string, readonly (keyof AnyType)[]>> = {
 };
 const INTEGER = /^-?\d{1,78}$/;
 
-function damaged(problem: string, cause?: unknown): never {
-  return fail('BAD_DATA', `This is not the JSON of a RangeRouter: ${problem}.`, cause);
+/** Bytes as base64. */
+export function toBase64(bytes: Uint8Array): string {
+  return plainValue(bytes, new Binary()) as string;
+}
+
+/** Base64 as bytes. It throws on other text. */
+export function fromBase64(text: string): Uint8Array {
+  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+}
+
+function damaged(problem: string): never {
+  return fail('BAD_DATA', `This is not the JSON of a RangeRouter: ${problem}.`);
 }
 
 function writeType(type: DataType): object {
@@ -61,12 +71,12 @@ function writeValue(value: Scalar, type: DataType): unknown {
   // Text that is not valid UTF-8 would not come back from a string.
   const text = familyOf(type) === 'text' ? plainValue(value, type) : null;
   if (compareScalars(toScalar(text, type) ?? null, value) === 0) return text;
-  return { base64: btoa(Array.from(value, (byte) => String.fromCharCode(byte)).join('')) };
+  return { base64: toBase64(value) };
 }
 
 function readBytes(base64: string, type: DataType): Uint8Array | undefined {
   try {
-    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+    const bytes = fromBase64(base64);
     return ((type as AnyType).byteWidth ?? bytes.length) === bytes.length ? bytes : undefined;
   } catch {
     return undefined;

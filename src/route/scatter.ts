@@ -9,7 +9,7 @@ import { load } from '../arrow/load.js';
 import type { Resident } from '../arrow/resident.js';
 import { shapeOf } from '../arrow/shape.js';
 import { withType } from '../arrow/types.js';
-import { at, type Scope } from '../wasm/scope.js';
+import { at, type Ptr, type Scope } from '../wasm/scope.js';
 import type { Work } from '../wasm/work.js';
 import type { KeySpace } from './key-space.js';
 
@@ -36,7 +36,7 @@ export class Scatter {
   /** The rows of each range that has any, in their order. */
   *split(space: KeySpace, keys: readonly Chunked[]): Work<[range: number, rows: Table][]> {
     const scope = this.#scope.child();
-    const { numRows, schema } = this.#table;
+    const { numRows } = this.#table;
     const size = space.keys.length + 1;
     const ranges = scope.alloc(numRows * 4);
     yield* space.locate(scope, keys, (found, start, rows) => {
@@ -46,20 +46,27 @@ export class Scatter {
     const parts: [number, Table][] = [];
     if (largest < numRows) {
       scope.free(ranges);
-      const indices = { ptr: order, rows: numRows, padded: false };
-      const picks = (yield* this.#load()).map((column) => ({ column, indices }));
-      for (let range = 0, start = 0; range < size; range++) {
-        const batches: RecordBatch[] = [];
-        for (const end = scope.word(bounds, range + 1); start < end; ) {
-          const { rows, columns } = yield* gatherSome(scope, picks, start, Math.min(end, start + BATCH_ROWS));
-          batches.push(makeBatch(schema, rows, columns));
-          start += rows;
-        }
-        if (batches.length > 0) parts.push([range, makeTable(schema, batches)]);
+      for (let range = 0; range < size; range++) {
+        const [start, end] = [scope.word(bounds, range), scope.word(bounds, range + 1)];
+        if (end > start) parts.push([range, yield* this.gather(order, start, end)]);
       }
     } else if (numRows > 0) parts.push([scope.word(ranges), this.#table]);
     scope.close();
     return parts;
+  }
+
+  /** The rows whose numbers are words [start, end) at `order`. */
+  *gather(order: Ptr, start: number, end: number): Work<Table> {
+    const { schema } = this.#table;
+    const indices = { ptr: order, rows: end, padded: false };
+    const picks = (yield* this.#load()).map((column) => ({ column, indices }));
+    const batches: RecordBatch[] = [];
+    for (let row = start; row < end; ) {
+      const { rows, columns } = yield* gatherSome(this.#scope, picks, row, Math.min(end, row + BATCH_ROWS));
+      batches.push(makeBatch(schema, rows, columns));
+      row += rows;
+    }
+    return makeTable(schema, batches);
   }
 
   *#load(): Work<Resident[]> {

@@ -1,0 +1,117 @@
+// Reading the tablets of an index: by a caller, or by a tablet that needs its part of another table.
+import { BLOCK_BYTES } from './blocks.js';
+import { type Call, CONNECTIONS, messageBytes, totalBytes } from './call.js';
+import type { Index } from './layout.js';
+import { type CursorStub, type Page, type Read, TurnedAway } from './protocol.js';
+import type { TableLink } from './table-link.js';
+
+/** The share of `maxMemory` that reading one more tablet at once calls for. */
+const LANE_BYTES = 4 * BLOCK_BYTES;
+
+/** What to ask of one tablet, or undefined to skip it. It is asked again for the halves of a tablet that has split. */
+export type Reader = (index: Index, tablet: number) => Omit<Read, 'version'> | undefined;
+
+async function open(call: Call, link: TableLink, name: string, read: Read): Promise<[Page, CursorStub?]> {
+  const mend = 'Send fewer columns, or make it a sharded table.';
+  call.count({ bytesSent: messageBytes(read.join?.right ?? [], 'The right side', mend) });
+  return call.ask(link.namespace, name, async (tablet, terms) => {
+    const reply = await tablet.read(terms, read);
+    // This also catches a reply that comes after the caller has stopped waiting.
+    if ('value' in reply && reply.value[1]) call.hold(reply.value[1]);
+    return reply;
+  });
+}
+
+/** The blocks of one tablet. Once its read has begun, the tablet keeps them until the end, even if it is split. */
+async function* readTablet(
+  call: Call,
+  link: TableLink,
+  index: Index,
+  tablet: number,
+  reader: Reader,
+): AsyncGenerator<Uint8Array> {
+  const read = reader(index, tablet);
+  if (!read) return;
+  const retry = link.retrier(call);
+  let opened: [Page, CursorStub?] | undefined;
+  while (!opened) {
+    try {
+      opened = await open(call, link, index.tablets[tablet], { ...read, version: index.version });
+    } catch (error) {
+      if (!(error instanceof TurnedAway)) throw error;
+      const newer = (await retry(index.version)).index(index.name);
+      if (newer.version === index.version) continue;
+      for (const successor of newer.successors(index, tablet)) yield* readTablet(call, link, newer, successor, reader);
+      return;
+    }
+  }
+  let [page, cursor] = opened;
+  opened = undefined;
+  for (;;) {
+    const bytesReceived = totalBytes(page.blocks);
+    call.count({ bytesReceived });
+    call.budget.reserve(bytesReceived, 'A page of the result');
+    yield* page.blocks;
+    call.budget.release(bytesReceived);
+    if (page.done) break;
+    page = await call.receive(() => (cursor as CursorStub).next());
+  }
+  if (cursor) call.drop(cursor);
+  // What a tablet received came from other tablets.
+  call.count({ ...page.stats, bytesSent: page.stats.bytesReceived, bytesReceived: 0 });
+}
+
+/**
+ * The blocks of an index's tablets, a few of which are read at once: in the order of their ranges, or else as they come.
+ * No tablet is more than a page ahead of the consumer. Closing `call` ends whatever is in flight.
+ */
+export async function* readIndex(
+  call: Call,
+  link: TableLink,
+  index: Index,
+  reader: Reader,
+  { ordered = false, width = CONNECTIONS } = {},
+): AsyncGenerator<Uint8Array> {
+  interface Lane {
+    readonly blocks: AsyncGenerator<Uint8Array>;
+    next?: IteratorResult<Uint8Array>;
+  }
+  const lanes: Lane[] = [];
+  const most = Math.max(1, Math.min(width, Math.floor(call.budget.maxMemory / LANE_BYTES)));
+  let failure: { error: unknown } | undefined;
+  let wake = (): void => {};
+  const advance = (lane: Lane): void => {
+    lane.next = undefined;
+    lane.blocks
+      .next()
+      .then(
+        (next) => {
+          lane.next = next;
+        },
+        (error) => {
+          failure ??= { error };
+        },
+      )
+      .then(() => wake());
+  };
+  for (let started = 0; started < index.tablets.length || lanes.length > 0; ) {
+    if (failure) throw failure.error;
+    while (started < index.tablets.length && lanes.length < most) {
+      lanes.push({ blocks: readTablet(call, link, index, started++, reader) });
+      advance(lanes[lanes.length - 1]);
+    }
+    const lane = ordered ? lanes[0] : lanes.find(({ next }) => next);
+    const next = lane?.next;
+    if (!next) {
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+    } else if (next.done) lanes.splice(lanes.indexOf(lane), 1);
+    else {
+      advance(lane);
+      // The lane goes to the back, so that a quick tablet does not leave the others idle.
+      if (!ordered) lanes.push(...lanes.splice(lanes.indexOf(lane), 1));
+      yield next.value;
+    }
+  }
+}
