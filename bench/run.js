@@ -39,7 +39,7 @@ const { only, write } = values;
 const scale = Number(values.scale);
 if (write && (scale !== 1 || only || !HAVE_PEERS))
   throw new Error('--write needs a full run, with the peers installed.');
-if (!HAVE_PEERS) console.error('Running without the peers. To add them: npm ci --prefix bench/peers');
+if (!HAVE_PEERS) console.error('Running without the peers. To add them: node bench/peers/install.js');
 
 for (const name of positionals.length > 0 ? positionals : readdirSync(suites).map((file) => file.replace('.js', ''))) {
   const sections = isolated(new URL(`${name}.js`, suites), 'default', { scale, only });

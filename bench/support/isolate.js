@@ -12,7 +12,7 @@ export function isolated(url, name, ...args) {
   return JSON.parse(output.slice(output.lastIndexOf(MARK) + MARK.length));
 }
 
-/** Whether `npm ci` has been run in bench/peers. */
+/** Whether bench/peers/install.js has been run. */
 export const HAVE_PEERS = existsSync(new URL('../peers/node_modules', import.meta.url));
 
 /** The function that scales a row count. */

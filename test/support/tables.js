@@ -59,5 +59,6 @@ export function assertRows(table, expected) {
 /** A value as apache-arrow reads it, in a form that can be compared. */
 export function comparable(value) {
   if (value === null || typeof value !== 'object') return value ?? null;
+  if (value instanceof arrow.StructRow) return value.toArray().map(comparable);
   return Symbol.iterator in value ? Array.from(value, comparable) : value;
 }
