@@ -13,10 +13,12 @@ export type ErrorCode =
 
 /** Every failure that this package reports. Branch on `code`; the message names the cause and the mend. */
 export class ArrowJoinError extends Error {
+  /** Always `ArrowJoinError`. */
   override readonly name: string = 'ArrowJoinError';
   /** The kind of failure. */
   readonly code: ErrorCode;
 
+  /** `cause` is the error that led to this one, if any did. */
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options);
     this.code = code;

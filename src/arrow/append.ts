@@ -7,9 +7,7 @@ import { MAX_ROWS } from '../limits.js';
 import { at, bitmapBytes, type Ptr, type Scope } from '../wasm/scope.js';
 import { malformed, offsetSpan } from './chunked.js';
 import type { Resident } from './resident.js';
-import { type AnyType, isDense, isLarge, isView, widthOf } from './types.js';
-
-const VIEW_BYTES = 16;
+import { type AnyType, isDense, isLarge, isView, VIEW_BYTES, widthOf } from './types.js';
 
 /** Makes room for `rows` more rows and, in a column of text or bytes, for `bytes` more bytes. */
 export function reserve(scope: Scope, column: Resident, rows: number, bytes = 0): void {

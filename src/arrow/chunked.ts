@@ -1,9 +1,8 @@
 import type { Data } from 'apache-arrow/data';
-import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../errors.js';
-import { isLarge, isView, layoutOf, widthOf } from './types.js';
+import { isDense, isLarge, isView, layoutOf, VIEW_BYTES, widthOf } from './types.js';
 
 /** One column of an input, outside WebAssembly: its Data in order, from any copy of apache-arrow. */
 export class Chunked {
@@ -74,22 +73,46 @@ export function offsetSpan(data: Data, from: number, to: number): [start: number
   return start >= 0 && start <= end && end <= limit ? [start, end] : [-1, -1];
 }
 
-/** About how many bytes rows [from, to) of `data` hold, leaving out any dictionary. */
-export function rangeBytes(data: Data, from: number, to: number): number {
-  const { type } = data;
+/** How many views are read to judge the length of the rest. */
+const SAMPLED_VIEWS = 64;
+/** The longest value that lies within its view. */
+const INLINE_BYTES = 12;
+
+function viewBytes({ values, variadicBuffers }: Data, from: number, to: number): number {
+  if (!(values?.byteLength >= to * VIEW_BYTES)) return 0;
+  const views = new DataView(values.buffer, values.byteOffset, values.byteLength);
+  const samples = Math.min(to - from, SAMPLED_VIEWS);
+  const step = (to - from) / samples;
+  let total = 0;
+  for (let i = 0; i < samples; i++) {
+    const view = (from + Math.floor(i * step)) * VIEW_BYTES;
+    // The view of a null may hold anything.
+    const longest = Math.max(INLINE_BYTES, variadicBuffers?.[views.getInt32(view + 8, true)]?.length ?? 0);
+    total += Math.min(views.getUint32(view, true), longest);
+  }
+  return (to - from) * VIEW_BYTES + total * step;
+}
+
+/**
+ * About how many bytes rows [from, to) of `data` hold, leaving out any dictionary. A slice is not charged for the
+ * buffers that it shares with the rest of its column. `data` need not have been checked.
+ */
+export function rangeBytes(data: Data | undefined, from: number, to: number): number {
   const rows = to - from;
+  if (!data || rows <= 0) return 0;
+  const { type, children, stride } = data;
   const layout = layoutOf(type);
-  if (rows <= 0 || type.typeId === Type.Null) return 0;
   if (layout === 'fixed') return rows * widthOf(type);
   if (layout === 'codes') return rows * 4;
   if (layout === 'bits') return rows / 8;
-  if (layout === 'list' || (layout === 'bytes' && !isView(type))) {
+  if (isView(type)) return viewBytes(data, from, to);
+  if (layout === 'list' || layout === 'bytes') {
     const [start, end] = offsetSpan(data, from, to);
-    return (
-      rows * (isLarge(type) ? 8 : 4) +
-      (layout === 'list' && end > start ? rangeBytes(data.children[0], start, end) : end - start)
-    );
+    return rows * (isLarge(type) ? 8 : 4) + (layout === 'list' ? rangeBytes(children[0], start, end) : end - start);
   }
-  if (layout === 'struct') return data.children.reduce((total, child) => total + rangeBytes(child, from, to), 0);
-  return (data.byteLength * rows) / Math.max(data.length, 1);
+  if (layout === 'fixedList') return rangeBytes(children[0], from * stride, to * stride);
+  if (!isDense(type)) return children.reduce((total, child) => total + rangeBytes(child, from, to), 0);
+  const bytes = children.reduce((total, child) => total + rangeBytes(child, 0, child?.length), 0);
+  const items = children.reduce((total, child) => total + (child?.length ?? 0), 0);
+  return rows * (5 + bytes / Math.max(items, 1));
 }

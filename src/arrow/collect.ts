@@ -7,8 +7,7 @@ import { checkIterable, pull } from '../pull.js';
 import { runAlone } from '../wasm/work.js';
 import { rangeBytes } from './chunked.js';
 import { isArrow } from './input.js';
-import { readSource } from './source.js';
-import { assemble } from './to-table.js';
+import { tableFrom } from './to-table.js';
 
 /** Gathers a stream of batches into one Table, with one dictionary in each column. */
 export async function collect(
@@ -32,7 +31,5 @@ export async function collect(
   }
   // What assembling copies takes the place of what it was copied from.
   budget.release(budget.held);
-  return runAlone(budget, function* (scope) {
-    return yield* assemble(scope, yield* readSource(scope, kept));
-  });
+  return runAlone(budget, (scope) => tableFrom(scope, kept));
 }

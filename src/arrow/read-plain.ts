@@ -8,11 +8,11 @@ import { MAX_COLUMNS, MAX_ROWS } from '../limits.js';
 import type { Scope } from '../wasm/scope.js';
 import type { Work } from '../wasm/work.js';
 import { castable, castColumn } from './cast.js';
-import { Chunked } from './chunked.js';
+import { Chunked, malformed } from './chunked.js';
 import { fromValues, ownValue } from './from-values.js';
 import { kindOf, TypeGuess } from './infer.js';
 import { isVector } from './input.js';
-import { adoptType, floatType, intType } from './types.js';
+import { adoptType, fitsType, floatType, intType } from './types.js';
 
 /** The plain values converted between two checks of the limits, which become one chunk. */
 const STEP_ROWS = 2 ** 14;
@@ -64,6 +64,7 @@ export function* readColumn(scope: Scope, name: string, input: unknown, type?: D
   if (isVector(input)) {
     const column = new Chunked(new Field(name, adoptType(input.type, `Column ${show(name)}`), true), input.data);
     checkSize(column.length, 1);
+    if (!input.data.every((data) => fitsType(data.type, column.type))) malformed(name, 'its chunks differ in type');
     return type ? yield* castColumn(scope, column, type) : column;
   }
   const values = input as ArrayLike<unknown>;

@@ -2,6 +2,9 @@ import type { Data } from 'apache-arrow/data';
 import { IntervalUnit, Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
+import { DEFAULT_MAX_MEMORY } from '#platform';
+import { fail } from '../errors.js';
+import { toBase64 } from './base64.js';
 import type { TableLike } from './input.js';
 import { entryAt, isValidAt, type Scalar, scalarAt } from './scalars.js';
 import { toTable } from './to-table.js';
@@ -42,11 +45,7 @@ function integerValue(value: bigint): number | string {
 /** A scalar in the form that `toRows` gives it. */
 export function plainValue(scalar: Scalar, anyType: DataType): unknown {
   const type = valueType(anyType);
-  if (scalar instanceof Uint8Array) {
-    return familyOf(type) === 'text'
-      ? decoder.decode(scalar)
-      : btoa(Array.from(scalar, (byte) => String.fromCharCode(byte)).join(''));
-  }
+  if (scalar instanceof Uint8Array) return familyOf(type) === 'text' ? decoder.decode(scalar) : toBase64(scalar);
   if (typeof scalar !== 'bigint') return scalar;
   if (type.typeId === Type.Decimal) return decimalText(scalar, type.scale);
   if (type.typeId === Type.Timestamp) return isoText(scalar, numericOf(type).scale) + (type.timezone ? 'Z' : '');
@@ -77,60 +76,84 @@ function distinctNames(fields: readonly Field[]): string[] {
 }
 
 type Reader = (index: number) => unknown;
+/** Counts bytes of JavaScript values, before they are made. */
+type Charge = (bytes: number) => void;
 
-function listReader(data: Data): Reader {
+/** What is counted for a place in an array or object, and for an object itself. Engines need this or more. */
+const [SLOT_BYTES, OBJECT_BYTES] = [8, 16];
+
+/** The elements `read` gives for `length` indices from `start`. */
+function readMany(read: Reader, start: number, length: number, charge: Charge): unknown[] {
+  charge(length * SLOT_BYTES);
+  return Array.from({ length }, (_, i) => read(start + i));
+}
+
+function listReader(data: Data, charge: Charge): Reader {
   const { valueOffsets, stride, children } = data;
   const startOf = (index: number): number => (valueOffsets ? Number(valueOffsets[index]) : index * stride);
   const items = (read: Reader, index: number): unknown[] =>
-    Array.from({ length: startOf(index + 1) - startOf(index) }, (_, i) => read(startOf(index) + i));
+    readMany(read, startOf(index), startOf(index + 1) - startOf(index), charge);
   if (data.typeId === Type.Map && familyOf(children[0].children[0].type) === 'text') {
-    const [key, value] = children[0].children.map(readerOf);
+    const [key, value] = children[0].children.map((child) => readerOf(child, charge));
     return (index) => Object.fromEntries(items((i) => [key(i), value(i)], index) as [string, unknown][]);
   }
-  const read = readerOf(children[0]);
+  const read = readerOf(children[0], charge);
   return (index) => items(read, index);
 }
 
-function validReader(data: Data): Reader {
+function validReader(data: Data, charge: Charge): Reader {
   const type = data.type as AnyType;
   switch (layoutOf(type)) {
     case 'list':
     case 'fixedList':
-      return listReader(data);
+      return listReader(data, charge);
     case 'codes': {
-      const readers = new Map(data.dictionary?.data.map((part) => [part, readerOf(part)]));
+      const readers = new Map(data.dictionary?.data.map((part) => [part, readerOf(part, charge)]));
       return (index) => {
         const [part, entry] = entryAt(data, index);
         return readers.get(part)?.(entry);
       };
     }
     case 'struct': {
-      const readers = data.children.map(readerOf);
+      const readers = data.children.map((child) => readerOf(child, charge));
       const names = distinctNames(type.children);
       return (index) => Object.fromEntries(names.map((name, i) => [name, readers[i](index)]));
     }
     case 'union': {
-      const readers = data.children.map(readerOf);
+      const readers = data.children.map((child) => readerOf(child, charge));
       return (index) =>
         readers[type.typeIds.indexOf(data.typeIds[index])](isDense(type) ? Number(data.valueOffsets[index]) : index);
     }
   }
   if (type.typeId === Type.Interval) return (index) => intervalAt(data, index);
-  return (index) => plainValue(scalarAt(data, index), type);
+  return (index) => {
+    const scalar = scalarAt(data, index);
+    if (scalar instanceof Uint8Array) charge(scalar.length);
+    return plainValue(scalar, type);
+  };
 }
 
-function readerOf(data: Data): Reader {
-  const read = validReader(data);
+function readerOf(data: Data, charge: Charge): Reader {
+  const read = validReader(data, charge);
   return (index) => (isValidAt(data, index) ? read(index) : null);
 }
 
 /**
  * Turns a table into plain objects that are safe for `JSON.stringify`. A 64-bit integer is a number where that is exact
  * and a string otherwise, a decimal is a string, dates and instants are ISO strings, and bytes are base64.
+ * Rows that would take more than the default `maxMemory` are LIMIT_EXCEEDED.
  */
 export function toRows(table: TableLike): Record<string, unknown>[] {
-  return toTable(table).batches.flatMap(({ data }) => {
-    const read = readerOf(data);
-    return Array.from({ length: data.length }, (_, index) => read(index) as Record<string, unknown>);
-  });
+  const { batches, numRows, numCols } = toTable(table);
+  // A few bytes of Arrow can stand for billions of nulls or repeats, and a full heap ends the process.
+  let left = DEFAULT_MAX_MEMORY;
+  const charge: Charge = (bytes) => {
+    left -= bytes;
+    if (left >= 0) return;
+    fail('LIMIT_EXCEEDED', `These rows need more than ${DEFAULT_MAX_MEMORY} bytes. Give toRows a slice at a time.`);
+  };
+  charge(numRows * (OBJECT_BYTES + numCols * SLOT_BYTES));
+  return batches.flatMap(
+    ({ data }) => readMany(readerOf(data, charge), 0, data.length, charge) as Record<string, unknown>[],
+  );
 }

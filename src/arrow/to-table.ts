@@ -37,6 +37,11 @@ export function* assemble(scope: Scope, { columns, numRows, metadata }: Source):
   return makeTable(schema, batches);
 }
 
+/** Any input as a checked Table. */
+export function* tableFrom(scope: Scope, input: TableLike, types?: ReadonlyMap<string, DataType>): Work<Table> {
+  return yield* assemble(scope, yield* readSource(scope, input, types));
+}
+
 /**
  * Turns any input into an Arrow Table, without generating code. Plain values are typed from all of their column,
  * unless `types` names it: then each converts to that type exactly, or it is TYPE_MISMATCH.
@@ -45,7 +50,5 @@ export function toTable(input: TableLike, options?: { types?: Record<string, Dat
   checkOptions('toTable', options, { types: OBJECT });
   const entries = Object.entries(options?.types ?? {});
   const types = new Map(entries.map(([name, type]) => [name, adoptType(type, `The entry ${show(name)} of types`)]));
-  return runAlone(undefined, function* (scope) {
-    return yield* assemble(scope, yield* readSource(scope, input, types));
-  });
+  return runAlone(undefined, (scope) => tableFrom(scope, input, types));
 }

@@ -98,6 +98,9 @@ export function widthOf(type: DataType): number {
   return arrow.strideForType(type) * type.ArrayType.BYTES_PER_ELEMENT;
 }
 
+/** The bytes of one view of a Utf8View or BinaryView. */
+export const VIEW_BYTES = 16;
+
 export function isView({ typeId }: DataType): boolean {
   return typeId === Type.Utf8View || typeId === Type.BinaryView;
 }
@@ -188,7 +191,10 @@ function isWellFormed(type: AnyType): boolean {
 export function adoptType(foreign: DataType, what: string, depth = 0): DataType {
   const type = foreign as AnyType;
   if (depth > MAX_NESTING) fail('LIMIT_EXCEEDED', `${what} is nested more than ${MAX_NESTING} levels deep.`);
-  if (typeof type?.typeId !== 'number') fail('INVALID_ARGUMENT', `${what} needs an Arrow type, such as new Int32().`);
+  if (typeof type?.typeId !== 'number') {
+    if (depth > 0) fail('BAD_DATA', `${what} has a nested type that lacks the type of its values.`);
+    fail('INVALID_ARGUMENT', `${what} needs an Arrow type, such as new Int32().`);
+  }
   if (!isWellFormed(type)) fail('BAD_DATA', `${what} has a malformed or unknown Arrow type (id ${type.typeId}).`);
   const adopt = (inner: DataType): DataType => adoptType(inner, what, depth + 1);
   if (type.typeId === Type.Dictionary) {

@@ -3,15 +3,15 @@ import { Type } from 'apache-arrow/enum';
 import { type Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Int32 } from 'apache-arrow/type';
+import { fromBase64, toBase64 } from '../arrow/base64.js';
 import { makeBatch, makeTable } from '../arrow/batches.js';
 import { rangeBytes } from '../arrow/chunked.js';
-import { findColumn, readSource } from '../arrow/source.js';
-import { assemble } from '../arrow/to-table.js';
+import { findColumn } from '../arrow/source.js';
+import { tableFrom } from '../arrow/to-table.js';
 import { type AnyType, dictionaryType, widthOf, withChildren, withType } from '../arrow/types.js';
 import { decodeTable, encodeTable } from '../ipc/bytes.js';
 import type { Budget } from '../limits.js';
 import { MemoryTable } from '../memory/memory-table.js';
-import { fromBase64, toBase64 } from '../route/json.js';
 import { runAlone } from '../wasm/work.js';
 import type { Block } from './protocol.js';
 
@@ -54,12 +54,7 @@ function encodeRows(budget: Budget, table: Table): Block[] {
 /** The rows of tables with the same columns, as blocks of nearly equal size: at least one, unless there is no table. */
 export function encodeBlocks(budget: Budget, tables: readonly Table[]): Block[] {
   if (tables.length === 0) return [];
-  const whole =
-    tables.length === 1
-      ? tables[0]
-      : runAlone(budget, function* (scope) {
-          return yield* assemble(scope, yield* readSource(scope, tables));
-        });
+  const whole = tables.length === 1 ? tables[0] : runAlone(budget, (scope) => tableFrom(scope, tables));
   return encodeRows(budget, whole);
 }
 
@@ -105,5 +100,5 @@ export function encodeSchema(schema: Schema): string {
 
 /** A table with no rows, from what {@link encodeSchema} gave. */
 export function decodeSchema(text: string): Table {
-  return decodeTable(fromBase64(text));
+  return decodeTable(fromBase64(text) as Uint8Array);
 }

@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Schema } from 'apache-arrow/schema';
-import type { TableLike } from '../arrow/input.js';
+import { SCHEMA, type TableLike } from '../arrow/input.js';
 import { fail, show } from '../errors.js';
 import { Decoder } from '../ipc/decoder.js';
 import { Repacker } from '../ipc/repacker.js';
@@ -46,7 +46,6 @@ const NAMESPACE: Rule = [
   (value) => typeof (value as NamespaceLike | null)?.idFromName === 'function',
   'the Durable Object binding of the Tablet class',
 ];
-const SCHEMA: Rule = [(value) => Array.isArray((value as Schema | null)?.fields), 'an Arrow Schema'];
 const SHARD_RULES = { ...LIMIT_RULES, onStats: CALLBACK };
 const JOIN_RULES = {
   ...KEY_RULES,

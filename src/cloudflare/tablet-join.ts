@@ -1,11 +1,11 @@
 // A join beside a tablet. It holds the right side, or a piece of it, and one stored block.
 import { Data } from 'apache-arrow/data';
+import { Field } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Bool } from 'apache-arrow/type';
-import { Vector } from 'apache-arrow/vector';
 import { makeTable } from '../arrow/batches.js';
+import { Chunked } from '../arrow/chunked.js';
 import type { TableLike } from '../arrow/input.js';
-import { readColumn } from '../arrow/read-plain.js';
 import { JoinIndex } from '../join/join-index.js';
 import { joinIndices } from '../join/join-indices.js';
 import type { JoinStats } from '../join/options.js';
@@ -141,10 +141,9 @@ export class TabletJoin {
 
 /** The rows of `block` whose bit is `wanted`, if there are any. */
 function marked(budget: Budget, block: Table, bits: Uint8Array, wanted: boolean): Table | undefined {
-  const flags = new Vector([new Data(new Bool(), 0, block.numRows, 0, [undefined, bits, new Uint8Array(0)])]);
+  const flags = new Data(new Bool(), 0, block.numRows, 0, [undefined, bits, new Uint8Array(0)]);
   const { space } = RangeRouter.of([new Bool()], [[true]]);
-  const parts = runAlone(budget, function* (scope) {
-    return yield* new Scatter(scope, block).split(space, [yield* readColumn(scope, 'matched', flags)]);
-  });
+  const column = new Chunked(new Field('matched', flags.type), [flags]);
+  const parts = runAlone(budget, (scope) => new Scatter(scope, block).split(space, [column]));
   return parts.find(([range]) => range === Number(wanted))?.[1];
 }

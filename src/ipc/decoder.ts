@@ -36,7 +36,7 @@ interface Dictionary {
 /** apache-arrow reads an absent name, which is how an empty one is written, as null. */
 function nameFields(fields: readonly Field[]): void {
   for (const field of fields) {
-    if (!field) damaged('a list has no field for its items');
+    if (!field) continue;
     Object.assign(field, { name: field.name ?? '' });
     nameFields(field.type.children ?? []);
   }

@@ -3,12 +3,12 @@ import type { RecordBatch } from 'apache-arrow/recordbatch';
 import { type Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { makeBatch, makeTable } from '../arrow/batches.js';
+import { rangeBytes } from '../arrow/chunked.js';
 import { fitsType, isView, withType } from '../arrow/types.js';
 import { fail } from '../errors.js';
 import { MAX_ROWS } from '../limits.js';
 import { COUNT, type Rules } from '../options.js';
 import type { Scope } from '../wasm/scope.js';
-import { storedBytes } from './estimate.js';
 import { Growing } from './growing.js';
 import { type Attached, type Entries, StoredShape } from './stored-shape.js';
 import { wholeColumn } from './whole.js';
@@ -115,7 +115,7 @@ export class Blocks {
     for (let i = 0; i < columns.length; i++) {
       const { layout, width, type } = this.shapes[i];
       if (layout === 'fixed') total += (to - from) * width;
-      else if (!onlyExact || (layout === 'bytes' && !isView(type))) total += storedBytes(columns[i], from, to);
+      else if (!onlyExact || (layout === 'bytes' && !isView(type))) total += rangeBytes(columns[i], from, to);
     }
     return total;
   }

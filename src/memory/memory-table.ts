@@ -1,6 +1,6 @@
 import type { Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
-import type { TableLike } from '../arrow/input.js';
+import { SCHEMA, type TableLike } from '../arrow/input.js';
 import { checkSize } from '../arrow/read-plain.js';
 import { fail } from '../errors.js';
 import { Budget } from '../limits.js';
@@ -32,7 +32,7 @@ export interface MemoryTableWriter {
 }
 
 const RULES: Rules = {
-  schema: [(value) => Array.isArray((value as Schema | null)?.fields), 'an Arrow Schema'],
+  schema: SCHEMA,
   ...BLOCK_RULES,
   maxBytes: AMOUNT,
 };
@@ -47,6 +47,7 @@ export class MemoryTable {
   readonly #budget = new Budget({ maxMemory: Infinity });
   #blocks: Blocks | undefined;
 
+  /** Starts an empty table. */
   constructor(options?: MemoryTableOptions) {
     checkOptions('MemoryTable', options, RULES);
     const { schema, maxBytes = Infinity } = options ?? {};

@@ -200,8 +200,11 @@ export class Entries {
 
   /** Looks up every entry that `known` lacks. */
   #learn(scope: Scope, parts: Chunked, known: Translation): void {
-    const table = typed<Int32Array>(Int32Array, known.codes.ensure(scope.budget, parts.length * 4));
+    let table: Int32Array = new Int32Array(0);
     this.#lookUpRun(scope, parts, known.length, (code) => {
+      // It grows with the entries that have been checked, since the dictionary's length is only a claim.
+      if (known.length >= table.length)
+        table = typed(Int32Array, known.codes.ensure(scope.budget, known.length * 4 + 4));
       known.unchanged &&= code === known.length;
       table[known.length++] = code;
     });

@@ -1,11 +1,13 @@
 // The stored form of a RangeRouter. docs/routing.md describes it.
 import { Type } from 'apache-arrow/enum';
-import { Binary, type DataType } from 'apache-arrow/type';
+import type { DataType } from 'apache-arrow/type';
+import { fromBase64, toBase64 } from '../arrow/base64.js';
 import { compareScalars, type Scalar, toScalar } from '../arrow/scalars.js';
 import { plainValue } from '../arrow/to-rows.js';
 import { type AnyType, adoptType, familyOf, numericOf } from '../arrow/types.js';
 import { fail, show } from '../errors.js';
 import type { Key } from '../keys/order.js';
+import { checkRanges } from './key-space.js';
 
 const VERSION = 1;
 
@@ -29,16 +31,6 @@ const PARAMETERS: Readonly<Record<string, readonly (keyof AnyType)[]>> = {
   FixedSizeBinary: ['byteWidth'],
 };
 const INTEGER = /^-?\d{1,78}$/;
-
-/** Bytes as base64. */
-export function toBase64(bytes: Uint8Array): string {
-  return plainValue(bytes, new Binary()) as string;
-}
-
-/** Base64 as bytes. It throws on other text. */
-export function fromBase64(text: string): Uint8Array {
-  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-}
 
 function damaged(problem: string): never {
   return fail('BAD_DATA', `This is not the JSON of a RangeRouter: ${problem}.`);
@@ -75,12 +67,8 @@ function writeValue(value: Scalar, type: DataType): unknown {
 }
 
 function readBytes(base64: string, type: DataType): Uint8Array | undefined {
-  try {
-    const bytes = fromBase64(base64);
-    return ((type as AnyType).byteWidth ?? bytes.length) === bytes.length ? bytes : undefined;
-  } catch {
-    return undefined;
-  }
+  const bytes = fromBase64(base64);
+  return ((type as AnyType).byteWidth ?? bytes?.length) === bytes?.length ? bytes : undefined;
 }
 
 function readValue(json: unknown, type: DataType): Scalar | undefined {
@@ -120,6 +108,7 @@ export function readRanges(json: unknown): { types: DataType[]; keys: Key[] } {
     );
   }
   if (!Array.isArray(storedTypes) || !Array.isArray(boundaries)) damaged('it lacks its types or its boundaries');
+  checkRanges(storedTypes.length, boundaries.length + 1);
   const types = Array.from(storedTypes, readType);
   const keys = Array.from(boundaries, (key: unknown, index) => {
     if (!Array.isArray(key) || key.length !== types.length) damaged(`boundary ${index} is not ${types.length} values`);

@@ -13,6 +13,7 @@ import { familyOf, valueType, withType } from '../arrow/types.js';
 import { comparable } from '../arrow/widen.js';
 import { ArrowJoinError, fail, show } from '../errors.js';
 import type { Key } from '../keys/order.js';
+import { MAX_KEY_COLUMNS } from '../limits.js';
 import { at, type Ptr, type Scope } from '../wasm/scope.js';
 import type { Work } from '../wasm/work.js';
 import type { Chunk, Tally } from './digits.js';
@@ -20,7 +21,16 @@ import { type Plan, planSearch } from './plan.js';
 import type { Workspace } from './tree.js';
 
 /** The most ranges in one key space. */
-export const MAX_RANGES = 2 ** 20;
+const MAX_RANGES = 2 ** 20;
+
+/** Refuses a router past the stated limits. */
+export function checkRanges(columns: number, ranges: number): void {
+  if (columns === 0) fail('INVALID_ARGUMENT', 'A RangeRouter needs at least one key column.');
+  if (columns > MAX_KEY_COLUMNS) {
+    fail('LIMIT_EXCEEDED', `The key has ${columns} columns, and the limit is ${MAX_KEY_COLUMNS}.`);
+  }
+  if (ranges > MAX_RANGES) fail('LIMIT_EXCEEDED', `That makes ${ranges} ranges, and the limit is ${MAX_RANGES}.`);
+}
 
 /** The most rows in a chunk. More would spill a chunk's words from the L2 cache; fewer would add time on the host. */
 const CHUNK_ROWS = 2 ** 14;

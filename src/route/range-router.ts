@@ -8,26 +8,17 @@ import { plainValue } from '../arrow/to-rows.js';
 import { type AnyType, adoptType, familyOf, valueType } from '../arrow/types.js';
 import { fail, show } from '../errors.js';
 import { compareKeys, type Key } from '../keys/order.js';
-import { MAX_KEY_COLUMNS } from '../limits.js';
 import { COUNT, checkOptions, checkValue, type Rule } from '../options.js';
 import type { Scope } from '../wasm/scope.js';
 import { runAlone, type Work } from '../wasm/work.js';
 import { quantiles } from './balance.js';
 import { readRanges, writeRanges } from './json.js';
-import { KeySpace, MAX_RANGES, readKeyColumn } from './key-space.js';
+import { checkRanges, KeySpace, readKeyColumn } from './key-space.js';
 
 /** The rule for an array. */
 export const LIST: Rule = [Array.isArray, 'an array'];
 /** The rule for an option that is a {@link RangeRouter}. */
 export const RANGES: Rule = [(value) => value instanceof RangeRouter, 'a RangeRouter'];
-
-function checkSize(columns: number, ranges: number): void {
-  if (columns === 0) fail('INVALID_ARGUMENT', 'A RangeRouter needs at least one key column.');
-  if (columns > MAX_KEY_COLUMNS) {
-    fail('LIMIT_EXCEEDED', `The key has ${columns} columns, and the limit is ${MAX_KEY_COLUMNS}.`);
-  }
-  if (ranges > MAX_RANGES) fail('LIMIT_EXCEEDED', `That makes ${ranges} ranges, and the limit is ${MAX_RANGES}.`);
-}
 
 function keyType(given: DataType, index: number): DataType {
   const type = valueType(adoptType(given, `Key column ${index}`));
@@ -64,7 +55,7 @@ function toPlain(value: Scalar, type: DataType): unknown {
 
 /** Checks the keys' order, and copies their bytes, which may be the caller's. */
 function makeSpace(types: readonly DataType[], keys: readonly Key[]): KeySpace {
-  checkSize(types.length, keys.length + 1);
+  checkRanges(types.length, keys.length + 1);
   for (let i = 1; i < keys.length; i++) {
     if (compareKeys(keys[i - 1], keys[i]) < 0) continue;
     const [before, after] = [showKey(keys[i - 1], types), showKey(keys[i], types)];
@@ -92,6 +83,20 @@ function* readColumns(scope: Scope, inputs: readonly Column[], types?: readonly 
   return columns;
 }
 
+function* balance(scope: Scope, inputs: readonly Column[], ranges: number): Work<RangeRouter> {
+  const columns = yield* readColumns(scope, inputs);
+  const types = columns.map(({ type }, i) => keyType(type, i));
+  return RangeRouter.of(types, yield* quantiles(scope, columns, ranges));
+}
+
+function* routeRows(scope: Scope, space: KeySpace, inputs: readonly Column[]): Work<Uint32Array> {
+  const columns = yield* readColumns(scope, inputs, space.types);
+  scope.budget.reserve(columns[0].length * 4, 'The output');
+  const out = new Int32Array(columns[0].length);
+  yield* space.locate(scope, columns, (ranges, start, rows) => out.set(scope.words(ranges, rows), start));
+  return new Uint32Array(out.buffer);
+}
+
 /**
  * Cuts all keys into ranges `[lower, upper)`. Keys compare column by column: null first, numbers by value with NaN
  * last, and text by its UTF-8 bytes. A router never changes.
@@ -105,7 +110,7 @@ export class RangeRouter {
     checkOptions('RangeRouter', options, { types: LIST, boundaries: LIST });
     checkValue('The option "types" of RangeRouter', options?.types, LIST);
     checkValue('The option "boundaries" of RangeRouter', options.boundaries, LIST);
-    checkSize(options.types.length, options.boundaries.length + 1);
+    checkRanges(options.types.length, options.boundaries.length + 1);
     const types = Array.from(options.types, keyType);
     const keys = Array.from(options.boundaries, (values, i) => toKey(`Boundary ${i}`, values, types));
     this.#space = makeSpace(types, keys);
@@ -122,12 +127,8 @@ export class RangeRouter {
   static balanced(columns: readonly Column[], ranges: number): RangeRouter {
     checkValue('The columns given to balanced', columns, LIST);
     checkValue('The number of ranges', ranges, COUNT);
-    checkSize(columns.length, ranges);
-    return runAlone(undefined, function* (scope) {
-      const read = yield* readColumns(scope, columns);
-      const types = read.map(({ type }, i) => keyType(type, i));
-      return RangeRouter.of(types, yield* quantiles(scope, read, ranges));
-    });
+    checkRanges(columns.length, ranges);
+    return runAlone(undefined, (scope) => balance(scope, columns, ranges));
   }
 
   /** Reads what {@link toJSON} gave. */
@@ -160,13 +161,7 @@ export class RangeRouter {
     if (columns.length !== space.types.length) {
       fail('INVALID_ARGUMENT', `route was given ${columns.length} columns, but the key has ${space.types.length}.`);
     }
-    return runAlone(undefined, function* (scope) {
-      const read = yield* readColumns(scope, columns, space.types);
-      scope.budget.reserve(read[0].length * 4, 'The output');
-      const out = new Int32Array(read[0].length);
-      yield* space.locate(scope, read, (ranges, start, rows) => out.set(scope.words(ranges, rows), start));
-      return new Uint32Array(out.buffer);
-    });
+    return runAlone(undefined, (scope) => routeRows(scope, space, columns));
   }
 
   /** The ranges that the keys from `min` to `max`, both included, touch. */

@@ -24,6 +24,16 @@ const KEYS: Rule = [
   'an array of column names and functions',
 ];
 
+/** The rows that go to one tablet. */
+interface TabletRows {
+  /** The index's name. */
+  index: string;
+  /** The number of the tablet's range in that index. */
+  tablet: number;
+  /** The rows, in their order. */
+  rows: Table;
+}
+
 interface Index {
   readonly name: string;
   readonly keys: readonly KeyExpression[];
@@ -76,6 +86,47 @@ function* readInput(scope: Scope, input: TableLike, indexes: readonly Index[]): 
   return source;
 }
 
+/** One index's tablets. `results` keeps what each expression gave, for the indexes that share it. */
+function* splitIndex(
+  scope: Scope,
+  table: Table,
+  scatter: Scatter,
+  { keys, space }: Index,
+  results: Map<KeyExpression, Column[]>,
+): Work<[number, Table][]> {
+  const columns: Chunked[] = [];
+  for (const [i, key] of keys.entries()) {
+    if (typeof key === 'string') columns.push(findColumn(scatter.columns, key, 'the table'));
+    else if (space && table.numRows > 0) {
+      const values = results.get(key) ?? [];
+      for (const batch of table.batches.slice(values.length)) {
+        values.push(key(batch));
+        yield batch.numRows;
+      }
+      results.set(key, values);
+      columns.push(yield* readResults(scope, `key ${i}`, table, values, space.types[i]));
+    }
+  }
+  if (space && columns.length === keys.length) return yield* scatter.split(space, columns);
+  return table.numRows > 0 ? [[0, table]] : [];
+}
+
+function* splitTable(scope: Scope, input: TableLike, indexes: readonly Index[]): Work<TabletRows[]> {
+  const source = yield* readInput(scope, input, indexes);
+  if (source.shapeless) return [];
+  scope.budget.addRows(source.numRows * indexes.length);
+  const table = yield* assemble(scope, source);
+  const scatter = new Scatter(scope, table);
+  const results = new Map<KeyExpression, Column[]>();
+  const parts: TabletRows[] = [];
+  for (const index of indexes) {
+    for (const [tablet, rows] of yield* within(index, splitIndex(scope, table, scatter, index, results))) {
+      parts.push({ index: index.name, tablet, rows });
+    }
+  }
+  return parts;
+}
+
 /** Sends each row of a table to one tablet of every index. Each index has keys and ranges of its own. */
 export class TabletRouter {
   readonly #indexes: readonly Index[];
@@ -102,51 +153,18 @@ export class TabletRouter {
   }
 
   /** The rows of each tablet that gets any, in their order, index by index. `only` names the one index to write. */
-  split(table: TableLike, options?: { only?: string } & Limits): { index: string; tablet: number; rows: Table }[] {
+  split(table: TableLike, options?: { only?: string } & Limits): TabletRows[] {
     checkOptions('split', options, { ...LIMIT_RULES, only: TEXT });
     return this.splitWithin(new Budget(options), table, options?.only);
   }
 
   /** @internal */
-  splitWithin(budget: Budget, input: TableLike, only?: string): { index: string; tablet: number; rows: Table }[] {
+  splitWithin(budget: Budget, input: TableLike, only?: string): TabletRows[] {
     const indexes = this.#indexes.filter(({ name }) => name === (only ?? name));
     if (indexes.length === 0) {
       const names = showAll(this.#indexes.map(({ name }) => name));
       fail('INVALID_ARGUMENT', `There is no index ${show(only)}. The indexes are: ${names}.`);
     }
-    return runAlone(budget, function* (scope) {
-      const source = yield* readInput(scope, input, indexes);
-      if (source.shapeless) return [];
-      budget.addRows(source.numRows * indexes.length);
-      const table = yield* assemble(scope, source);
-      const scatter = new Scatter(scope, table);
-      const results = new Map<KeyExpression, Column[]>();
-
-      function* splitIndex({ keys, space }: Index): Work<[number, Table][]> {
-        const columns: Chunked[] = [];
-        for (const [i, key] of keys.entries()) {
-          if (typeof key === 'string') columns.push(findColumn(scatter.columns, key, 'the table'));
-          else if (space && table.numRows > 0) {
-            const values = results.get(key) ?? [];
-            for (const batch of table.batches.slice(values.length)) {
-              values.push(key(batch));
-              yield batch.numRows;
-            }
-            results.set(key, values);
-            columns.push(yield* readResults(scope, `key ${i}`, table, values, space.types[i]));
-          }
-        }
-        if (space && columns.length === keys.length) return yield* scatter.split(space, columns);
-        return table.numRows > 0 ? [[0, table]] : [];
-      }
-
-      const parts: { index: string; tablet: number; rows: Table }[] = [];
-      for (const index of indexes) {
-        for (const [tablet, rows] of yield* within(index, splitIndex(index))) {
-          parts.push({ index: index.name, tablet, rows });
-        }
-      }
-      return parts;
-    });
+    return runAlone(budget, (scope) => splitTable(scope, input, indexes));
   }
 }

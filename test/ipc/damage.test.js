@@ -1,37 +1,13 @@
 import * as arrow from 'apache-arrow';
-import { BodyCompression, BufferRegion, FieldNode, Message, RecordBatch } from 'apache-arrow/ipc/metadata/message';
-import { MemoryTable, toRows } from 'arrow-join';
+import { MemoryTable } from 'arrow-join';
 import { receiveTable } from 'arrow-join/ipc';
 import lz4 from 'lz4js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { everyType } from '../memory/every-type.js';
 import { rejectsCode } from '../support/errors.js';
-import { seeded, valuesOf } from '../support/tables.js';
+import { valuesOf } from '../support/tables.js';
+import { batchOf, claiming, endMarker, frame, LZ4, schemaMessage, streamOf, words, ZSTD, zstdRun } from './frames.js';
 import { messagesOf, numbered, scripted } from './support.js';
-
-const [LZ4, ZSTD] = [0, 1];
-const [schemaMessage, , endMarker] = await messagesOf(numbered(1, 4));
-const words = (...values) => Buffer.from(Int32Array.from(values).buffer);
-const padded = (bytes) => Buffer.concat([bytes], Math.ceil(bytes.length / 8) * 8);
-
-function frame(header, bodyLength = 0) {
-  const metadata = padded(Message.encode(Message.from(header, bodyLength)));
-  return Buffer.concat([words(-1, metadata.length), metadata]);
-}
-
-/** A batch of one Int32 column, whose claims need not be true. */
-function batchOf({ rows, values, codec, bodyLength = padded(values).length }) {
-  const regions = [new BufferRegion(0, 0), new BufferRegion(0, values.length)];
-  const compression = codec === undefined ? null : new BodyCompression(codec);
-  const header = new RecordBatch(rows, [new FieldNode(rows, 0)], regions, compression);
-  return Buffer.concat([frame(header, bodyLength), padded(values)]);
-}
-
-const streamOf = (batch) => Buffer.concat([schemaMessage, batchOf(batch), endMarker]);
-const claiming = (length, bytes) => Buffer.concat([Buffer.from(BigInt64Array.of(BigInt(length)).buffer), bytes]);
-/** A Zstandard frame of one run: `length` bytes, each `byte`. */
-const zstdRun = (length, byte) => Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0x20, length, (length << 3) | 3, 0, 0, byte]);
 
 test('LZ4, Zstandard and buffers left as they were are read, with no codec registered', async () => {
   const plain = Buffer.alloc(16, 1);
@@ -99,6 +75,13 @@ test('a stream or file cut at any byte is BAD_DATA, and commits nothing', async 
   assert.is(into.numRows, 0);
 });
 
+test('a list whose item field is missing is BAD_DATA', async () => {
+  const struct = new arrow.Struct([]);
+  const list = Object.create(struct, { typeId: { value: arrow.Type.List } });
+  const schema = frame(new arrow.Schema([new arrow.Field('tags', list)]));
+  await rejectsCode(receiveTable(Buffer.concat([schema, endMarker])), 'BAD_DATA', /"tags".*lacks/);
+});
+
 test('fields nested too deeply, or in a circle, are refused', async () => {
   const nested = (depth) => new arrow.Field('a', depth ? new arrow.Struct([nested(depth - 1)]) : new arrow.Int8());
   await rejectsCode(receiveTable(frame(new arrow.Schema([nested(100)]))), 'LIMIT_EXCEEDED', /nested/);
@@ -110,34 +93,6 @@ test('fields nested too deeply, or in a circle, are refused', async () => {
   const child = member(field, 5) + 4;
   bytes.writeInt32LE(field - child, child);
   await rejectsCode(receiveTable(bytes), 'BAD_DATA', /repeats itself/);
-});
-
-test('changed bytes give only checked rows or an ArrowJoinError', async () => {
-  const next = seeded(Number(process.env.SEED ?? 11));
-  const whole = everyType(12, next);
-  const inputs = whole.schema.names.flatMap((name) =>
-    ['stream', 'file'].map((format) => arrow.tableToIPC(whole.select([name, 'tiny']), format)),
-  );
-  inputs.push(streamOf({ rows: 16, values: claiming(64, lz4.compress(Buffer.alloc(64, 1))), codec: LZ4 }));
-  inputs.push(streamOf({ rows: 4, values: claiming(16, zstdRun(16, 1)), codec: ZSTD }));
-  const extremes = [0, 1, -1, -8, 127, 2 ** 16, 2 ** 24, 2 ** 31 - 1, -(2 ** 31)];
-  const outcomes = new Set();
-  for (let round = 0; round < Number(process.env.ROUNDS ?? 3000); round++) {
-    const bytes = Buffer.from(inputs[next(inputs.length)]);
-    for (let changes = 1 + next(3); changes > 0; changes--) {
-      if (next(2)) bytes[next(bytes.length)] = next(256);
-      else bytes.writeInt32LE(extremes[next(extremes.length)], next(bytes.length >> 2) * 4);
-    }
-    const into = new MemoryTable({ blockRows: next(2) ? 5 : 100 });
-    const result = await receiveTable(bytes, { into, maxMemory: 2 ** 24 }).catch((error) => error);
-    outcomes.add(result.code ?? 'rows');
-    if (result instanceof Error) assert.equal([result.name, into.numRows], ['ArrowJoinError', 0], result.stack);
-    else if (result.numRows < 1000) {
-      const again = await receiveTable(arrow.tableToIPC(into.snapshot()));
-      assert.equal(toRows(again.selectAt([0])), toRows(result.selectAt([0])), `round ${round}`);
-    }
-  }
-  assert.equal([...outcomes].sort(), ['BAD_DATA', 'LIMIT_EXCEEDED', 'rows']);
 });
 
 test.run();

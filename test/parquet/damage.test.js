@@ -1,23 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { ArrowJoinError, toRows, toTable } from 'arrow-join';
+import { toTable } from 'arrow-join';
 import { openDataset } from 'arrow-join/parquet';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { damageBytes, isRefusal, LIMITS, readBack } from '../abuse/kinds/outcome.js';
 import { rejectsCode } from '../support/errors.js';
 import { samplePaths } from '../support/samples.js';
 import { seeded } from '../support/tables.js';
-import {
-  alpFile,
-  column,
-  editFooter,
-  firstChunks,
-  fromArrow,
-  idFile,
-  named,
-  range,
-  read,
-  withFooter,
-} from './support/files.js';
+import { column, editFooter, firstChunks, fromArrow, idFile, named, range, read, withFooter } from './support/files.js';
 
 const GOOD = idFile(range(100));
 const MARK = Buffer.from('PAR1');
@@ -64,45 +54,21 @@ test('a footer past maxMemory is refused before it is fetched', async () => {
   assert.is(asked.length, 1);
 });
 
-test('bytes changed at random give rows or an ArrowJoinError', async () => {
-  const next = seeded(11);
-  const rows = range(60).map((i) => ({
-    id: BigInt(i),
-    text: i % 7 ? `t${i % 9}` : null,
-    list: range(i % 3),
-    on: i % 2 === 0,
-  }));
-  const files = [
-    ...['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'ZSTD', 'LZ4', 'BROTLI'].flatMap((codec) =>
-      ['V1', 'V2'].map((version) =>
-        fromArrow(toTable(rows), (builder, { Compression, WriterVersion }) =>
-          builder
-            .setCompression(Compression[codec])
-            .setWriterVersion(WriterVersion[version])
-            .setDictionaryEnabled(version === 'V1'),
-        ),
-      ),
-    ),
-    alpFile(),
-    ...samplePaths('parquet')
-      .map((path) => readFileSync(path))
-      .filter((bytes) => bytes.length < 8000),
-  ];
-  const outcomes = new Set();
-  for (let round = 0; round < Number(process.env.FUZZ_ROUNDS ?? 3000); round++) {
-    const bytes = Uint8Array.from(files[round % files.length]);
-    for (let n = next(3); n >= 0; n--) bytes[next(bytes.length)] = [0, 255, 127, next(256), next(16)][next(5)];
-    try {
-      const dataset = await openDataset(bytes);
-      const where = round % 3 === 0 && dataset.schema.names.includes('id') ? { id: { gt: 3 } } : undefined;
-      toRows(await dataset.read({ where, maxMemory: 2 ** 24 }));
-      outcomes.add('rows');
-    } catch (error) {
-      assert.instance(error, ArrowJoinError, `round ${round}: ${error.stack}`);
-      outcomes.add(error.code);
+const small = samplePaths('parquet')
+  .map((path) => readFileSync(path))
+  .filter((bytes) => bytes.length < 8000);
+
+(small.length > 0 ? test : test.skip)(
+  "other writers' files with changed bytes give rows or an ArrowJoinError",
+  async () => {
+    const next = seeded(11);
+    for (let round = 0; round < 1500; round++) {
+      const bytes = damageBytes(next, small[round % small.length]);
+      await read(bytes, LIMITS).then(readBack, (error) =>
+        assert.ok(isRefusal(error), `round ${round}: ${error.stack}`),
+      );
     }
-  }
-  assert.ok(outcomes.has('rows') && outcomes.has('BAD_DATA'));
-});
+  },
+);
 
 test.run();

@@ -9,6 +9,7 @@ import { Schema } from 'apache-arrow/fb/schema';
 import { Timestamp } from 'apache-arrow/fb/timestamp';
 import { Type } from 'apache-arrow/fb/type';
 import { ByteBuffer } from 'flatbuffers';
+import { fromBase64 } from '../../arrow/base64.js';
 
 /** The footer's key for the Arrow schema. */
 export const ARROW_SCHEMA_KEY = 'ARROW:schema';
@@ -34,8 +35,8 @@ function hintOf(field: Field | null): Hint | undefined {
 
 /** The hints in a footer's Arrow schema, with the columns as children. Undefined if there is none to read. */
 export function readArrowHints(base64: string | undefined): Hint | undefined {
-  if (!base64 || !/^[A-Za-z\d+/]+={0,2}$/.test(base64) || base64.length % 4 !== 0) return undefined;
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const bytes = base64 && fromBase64(base64);
+  if (!bytes) return undefined;
   // The message follows its length, and since Arrow 0.15 a marker before that.
   const buffer = new ByteBuffer(bytes.subarray(bytes[3] === 0xff ? 8 : 4));
   const schema: Schema | null = Message.getRootAsMessage(buffer).header(new Schema());

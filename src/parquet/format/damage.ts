@@ -5,6 +5,9 @@ export function damaged(reason: string): never {
   return fail('BAD_DATA', `${reason}.`);
 }
 
+/** Thrown for a file that is past one of the stated limits. {@link blame} makes it a LIMIT_EXCEEDED. */
+export class PastLimit extends Error {}
+
 /**
  * Runs code that reads a file's bytes, and makes whatever goes wrong a BAD_DATA that names `place`. Readers lean on
  * this: a DataView's RangeError is their check against reading past the end. Other codes, and aborts, pass.
@@ -14,6 +17,7 @@ export function blame<T>(place: string, read: () => T, signal?: AbortSignal): T 
     return read();
   } catch (error) {
     if (signal?.aborted) throw signal.reason;
+    if (error instanceof PastLimit) fail('LIMIT_EXCEEDED', `Cannot read ${place}: ${error.message}.`);
     const ours = error instanceof ArrowJoinError;
     if (ours && error.code !== 'BAD_DATA') throw error;
     const { message } = error as Error;

@@ -1,7 +1,7 @@
 import type { ConvertedType, ParquetType } from 'hyparquet';
 import { ConvertedTypes, FieldRepetitionTypes, ParquetTypes } from 'hyparquet/src/constants.js';
 import { MAX_NESTING } from '../../limits.js';
-import { damaged, natural } from './damage.js';
+import { natural, PastLimit } from './damage.js';
 
 /** A decoded Thrift structure. Nothing in it has been checked. */
 // biome-ignore lint/suspicious/noExplicitAny: any field may hold anything, and `blame` reports what goes wrong
@@ -31,7 +31,7 @@ export function readElements(list: Thrift[]): Element {
   let next = 0;
   const read = (depth: number): Element => {
     // A list or a map takes two levels.
-    if (depth > 2 * MAX_NESTING) damaged(`its schema nests more than ${MAX_NESTING} deep`);
+    if (depth > 2 * MAX_NESTING) throw new PastLimit(`its schema nests more than ${MAX_NESTING} deep`);
     const raw = list[next++];
     const length = natural(raw.field_5 ?? 0, "a group's count of columns", list.length - next);
     const repetition = FieldRepetitionTypes[raw.field_3];

@@ -5,7 +5,7 @@ import type { ParquetType } from 'hyparquet';
 import { show } from '../../errors.js';
 import { MAX_COLUMNS, MAX_NESTING } from '../../limits.js';
 import type { Hint } from './arrow-hints.js';
-import { damaged } from './damage.js';
+import { damaged, PastLimit } from './damage.js';
 import { type Element, readElements, type Thrift } from './element.js';
 import { leafType, storedWidth } from './leaf-type.js';
 
@@ -106,12 +106,12 @@ export function buildSchema(list: Thrift[], hints: Hint | undefined, fromSpark: 
 
   const depth = ({ children }: Node): number => children.reduce((most, child) => Math.max(most, 1 + depth(child)), 0);
   const root = readElements(list);
-  if (root.children.length > MAX_COLUMNS) damaged(`it has more than ${MAX_COLUMNS} columns`);
+  if (root.children.length > MAX_COLUMNS) throw new PastLimit(`it has more than ${MAX_COLUMNS} columns`);
   const columns = new Map<string, Node>();
   root.children.forEach((element, i) => {
     if (columns.has(element.name)) damaged(`it has two columns called ${show(element.name)}`);
     const column = member(element, element.name, { repetition: 0, floor: 0, definition: 0 }, hints?.child(i));
-    if (depth(column) > MAX_NESTING) damaged(`its schema nests more than ${MAX_NESTING} deep`);
+    if (depth(column) > MAX_NESTING) throw new PastLimit(`its schema nests more than ${MAX_NESTING} deep`);
     columns.set(element.name, column);
   });
   return { columns, leaves };
