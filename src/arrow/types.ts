@@ -12,7 +12,7 @@ type DataType = arrow.DataType;
 export type Layout = 'null' | 'bits' | 'fixed' | 'bytes' | 'codes' | 'list' | 'fixedList' | 'struct' | 'union';
 
 /** Types whose values can be compared with one another. The Null type belongs to all of them. */
-export type Family = 'number' | 'text' | 'bytes' | 'instant' | 'date' | 'time' | 'duration' | 'bool' | 'null';
+type Family = 'number' | 'text' | 'bytes' | 'instant' | 'date' | 'time' | 'duration' | 'bool' | 'null';
 
 /** The parameters of all types at once, so that code which has looked at `typeId` need not cast. */
 export interface AnyType extends arrow.DataType {
@@ -115,7 +115,7 @@ export function isDense(type: DataType): boolean {
 }
 
 /** How a number, date, time, instant or duration is stored. */
-export interface Numeric {
+interface Numeric {
   readonly float: boolean;
   readonly signed: boolean;
   readonly width: number;

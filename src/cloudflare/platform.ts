@@ -3,7 +3,9 @@ import { fail } from '../errors.js';
 
 /** The binding of the {@link Tablet} class: a `DurableObjectNamespace`. */
 export interface NamespaceLike {
+  /** The id of the object with this name. */
   idFromName(name: string): unknown;
+  /** A stub for the object with this id. */
   get(id: never): unknown;
 }
 

@@ -27,9 +27,13 @@ export interface ShardOptions extends Limits {
 
 /** The size of one tablet. */
 export interface TabletInfo {
+  /** The name of its index. */
   index: string;
+  /** The number of its range in that index. */
   tablet: number;
+  /** The rows that it holds. */
   numRows: number;
+  /** The bytes of its stored blocks. */
   byteLength: number;
 }
 

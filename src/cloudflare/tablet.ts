@@ -18,6 +18,7 @@ export class Tablet extends Base {
   readonly #owner: Owner;
   readonly #shard: Shard;
 
+  /** Called by the runtime, never by you. */
   constructor(ctx: object, env: unknown) {
     super(ctx, env);
     const { storage } = ctx as { storage: Storage };

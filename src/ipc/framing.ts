@@ -9,7 +9,7 @@ import type { Budget } from '../limits.js';
 import { damaged, decodeFooter, decodeMessage, distrusting } from './metadata.js';
 
 /** One message. Its body may be part of a chunk, and is good only until the next message is asked for. */
-export interface Frame {
+interface Frame {
   readonly message: Message;
   readonly body: Uint8Array;
 }

@@ -7,6 +7,7 @@ import { AMOUNT, CALLBACK, type Rules } from '../options.js';
 export interface TransferStats {
   /** Record batches on the wire. */
   blocks: number;
+  /** Rows in all the blocks. */
   rows: number;
   /** Bytes on the wire. */
   bytes: number;

@@ -27,7 +27,9 @@ export interface ScanOptions extends Limits {
 export interface Dataset {
   /** Every file's columns, united by name, and then those of Hive folders. */
   readonly schema: Schema;
+  /** The rows of all the files, as their footers say. */
   readonly numRows: number;
+  /** The files, in the order in which they are read. */
   readonly files: readonly { name: string; numRows: number }[];
   /** Splits the files into `count` datasets with this schema, or one a file if there are fewer: file i goes to part i mod that. */
   partitions(count: number): Dataset[];

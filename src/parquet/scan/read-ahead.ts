@@ -14,7 +14,7 @@ const AHEAD_BYTES = 128 * 2 ** 20;
 const AHEAD_SHARE = 1 / 8;
 
 /** A row group whose bytes have arrived. They are good until the next is asked for. */
-export interface Arrival {
+interface Arrival {
   readonly part: Part;
   bytesOf(chunk: Chunk): Uint8Array;
 }

@@ -7,7 +7,7 @@ import { Requests, Transient } from './requests.js';
 import type { Source } from './types.js';
 
 /** What is read of an object in an R2 bucket. */
-export interface BucketObjectLike {
+interface BucketObjectLike {
   readonly key: string;
   readonly size: number;
   readonly etag: string;
@@ -16,11 +16,14 @@ export interface BucketObjectLike {
 
 /** An R2 binding, typed by shape. */
 export interface BucketLike {
+  /** An object's size and ETag, or null if there is no such object. */
   head(key: string): Promise<BucketObjectLike | null>;
+  /** A range of an object. It has no body if `onlyIf` fails. */
   get(
     key: string,
     options: { range: { offset: number; length: number } | { suffix: number }; onlyIf?: { etagMatches: string } },
   ): Promise<BucketObjectLike | null>;
+  /** One page of the objects under a prefix. */
   list(options: {
     prefix: string;
     cursor?: string;

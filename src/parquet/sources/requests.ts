@@ -2,7 +2,7 @@ import { ArrowJoinError, fail } from '../../errors.js';
 import type { Budget } from '../../limits.js';
 
 /** The default of `retries`. */
-export const DEFAULT_RETRIES = 3;
+const DEFAULT_RETRIES = 3;
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 10_000;
 /** A server that asks for a longer wait is taken to be down. */

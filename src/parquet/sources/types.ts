@@ -2,6 +2,7 @@
 export interface ByteSource {
   /** Shown in errors and in `Dataset.files`. Hive folders are read from it. */
   readonly name: string;
+  /** The file's size. */
   readonly byteLength: number;
   /** Changes whenever the bytes do. Sources with one name, length and version share a cached footer. */
   readonly version?: string;
