@@ -31,7 +31,7 @@ export { countRuns, findRuns, insertRuns, partitionKeys, partitionRows, restoreO
 export { findDirect, findKeys } from './probe';
 export { fillNulls, joinDigits, orderFloats, orderIntegers, searchTree } from './route';
 export { settleText, textWords } from './route-text';
-export { clearedBytes, openTable, tableBytes, tableRepeats } from './table';
+export { clearedBytes, openTable, scratchBytes, tableBytes, tableRepeats } from './table';
 export {
   fixedListIndices,
   listIndices,

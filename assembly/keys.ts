@@ -63,16 +63,43 @@ export function widenRange(
 }
 
 /** Four values less the least, as u32; a difference too large for that becomes NO_ORDINAL. @inline */
-function digitsAt(ptr: usize, width: u32, signed: bool, least: i64): v128 {
+function digitsAt(ptr: usize, width: u32, signed: bool, leasts: v128): v128 {
   if (width == 8) {
-    const a = i64x2.sub(v128.load(ptr), i64x2.splat(least));
-    const b = i64x2.sub(v128.load(ptr, 16), i64x2.splat(least));
+    const a = i64x2.sub(v128.load(ptr), leasts);
+    const b = i64x2.sub(v128.load(ptr, 16), leasts);
     return v128.or(i32x4.shuffle(a, b, 0, 2, 4, 6), i32x4.ne(i32x4.shuffle(a, b, 1, 3, 5, 7), i32x4.splat(0)));
   }
   let values = v128.load(ptr);
   if (width == 1) values = signed ? i16x8.extend_low_i8x16_s(values) : i16x8.extend_low_i8x16_u(values);
   if (width <= 2) values = signed ? i32x4.extend_low_i16x8_s(values) : i32x4.extend_low_i16x8_u(values);
-  return i32x4.sub(values, i32x4.splat(i32(least)));
+  return i32x4.sub(values, leasts);
+}
+
+/** @inline */
+function addDigitAs(
+  valuesPtr: usize,
+  width: u32,
+  signed: bool,
+  rows: u32,
+  least: i64,
+  span: u32,
+  soFarPtr: usize,
+  outPtr: usize,
+): void {
+  const leasts = width == 8 ? i64x2.splat(least) : i32x4.splat(i32(least));
+  const spans = i32x4.splat(span);
+  const none = i32x4.splat(NO_ORDINAL);
+  let from = valuesPtr;
+  for (let at: usize = 0; at < rows << 2; at += 16, from += 4 * width) {
+    let ordinals = digitsAt(from, width, signed, leasts);
+    let outside = i32x4.ge_u(ordinals, spans);
+    if (soFarPtr) {
+      const soFar = v128.load(soFarPtr + at);
+      outside = v128.or(outside, i32x4.eq(soFar, none));
+      ordinals = i32x4.add(ordinals, i32x4.mul(soFar, spans));
+    }
+    v128.store(outPtr + at, v128.or(ordinals, outside));
+  }
 }
 
 /** Adds a field, with `span` values from the least at `rangePtr`, as the next digit of the ordinals at `soFarPtr`. */
@@ -87,17 +114,9 @@ export function addDigit(
   outPtr: usize,
 ): void {
   const least = load<i64>(rangePtr);
-  const spans = i32x4.splat(span);
-  for (let row: u32 = 0; row < rows; row += 4) {
-    let ordinals = digitsAt(valuesPtr + row * width, width, signed, least);
-    let outside = i32x4.ge_u(ordinals, spans);
-    if (soFarPtr) {
-      const soFar = v128.load(soFarPtr + (row << 2));
-      outside = v128.or(outside, i32x4.eq(soFar, i32x4.splat(NO_ORDINAL)));
-      ordinals = i32x4.add(ordinals, i32x4.mul(soFar, spans));
-    }
-    v128.store(outPtr + (row << 2), v128.or(ordinals, outside));
-  }
+  if (width == 8) addDigitAs(valuesPtr, 8, signed, rows, least, span, soFarPtr, outPtr);
+  else if (width == 4) addDigitAs(valuesPtr, 4, signed, rows, least, span, soFarPtr, outPtr);
+  else addDigitAs(valuesPtr, width, signed, rows, least, span, soFarPtr, outPtr);
 }
 
 /** @inline */

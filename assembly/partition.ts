@@ -6,25 +6,30 @@
 //
 // Dead rows are those that can match nothing. Results stay in partition order until `restoreOrder` reads them back
 // through `places`, again one chunk at a time, so nothing is ever read or written at random outside the cache.
+// A chunk's output is filled before it is scattered into, which brings it into the cache in order.
 import { getBit } from './bits';
 import { insertKeys } from './build';
-import { hashKey, joinSeed } from './hash';
+import { hashKeys } from './hash';
 import { findKeys } from './probe';
 import { Table } from './table';
 
-/** Notes each row's partition, as the address of its cursor, and counts. @inline */
-function countAs(
-  keysPtr: usize,
-  width: u32,
-  rows: u32,
-  seed: u64,
-  bits: u32,
-  cursorsPtr: usize,
-  placesPtr: usize,
-): void {
-  let keyPtr = keysPtr;
-  for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4, keyPtr += width) {
-    const cursorPtr = cursorsPtr + ((u32(hashKey(keyPtr, width, seed)) >> (32 - bits)) << 2);
+const LINE_BYTES: u32 = 64;
+
+/**
+ * Reads a block in order, which the processor sees coming, so that reads and writes at random then find it in cache.
+ * The sum that it returns is only there to keep the reads.
+ * @inline
+ */
+function warm(ptr: usize, bytes: u32): u32 {
+  let sum: u32 = 0;
+  for (let at = ptr; at < ptr + bytes; at += LINE_BYTES) sum += load<u32>(at);
+  return sum;
+}
+
+/** Turns each row's hash into its partition, as the address of its cursor, and counts. @inline */
+function countPartitions(placesPtr: usize, rows: u32, bits: u32, cursorsPtr: usize): void {
+  for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4) {
+    const cursorPtr = cursorsPtr + ((load<u32>(at) >> (32 - bits)) << 2);
     store<u32>(cursorPtr, load<u32>(cursorPtr) + 1);
     store<usize>(at, cursorPtr);
   }
@@ -57,13 +62,12 @@ export function partitionKeys(
   boundsPtr: usize,
   placesPtr: usize,
 ): void {
-  const seed = joinSeed(seedLow, seedHigh);
   const cursorsPtr = boundsPtr + 4;
   const deadPtr = cursorsPtr + (4 << bits);
   memory.fill(boundsPtr, 0, deadPtr + 4 - boundsPtr);
-  if (width == 4) countAs(keysPtr, 4, rows, seed, bits, cursorsPtr, placesPtr);
-  else if (width == 8) countAs(keysPtr, 8, rows, seed, bits, cursorsPtr, placesPtr);
-  else countAs(keysPtr, 16, rows, seed, bits, cursorsPtr, placesPtr);
+  // The seed's halves change places, so that a partition's keys still spread over its table.
+  hashKeys(keysPtr, width, rows, ~seedHigh, seedLow, placesPtr);
+  countPartitions(placesPtr, rows, bits, cursorsPtr);
   for (let row: u32 = 0; livePtr && row < rows; row++) {
     if (getBit(livePtr, row)) continue;
     const cursorPtr = load<usize>(placesPtr + (row << 2));
@@ -75,6 +79,7 @@ export function partitionKeys(
     store<u32>(at, total);
     total += size;
   }
+  memory.fill(outPtr, 0, rows * width);
   if (width == 4) scatterAs(keysPtr, 4, rows, placesPtr, outPtr);
   else if (width == 8) scatterAs(keysPtr, 8, rows, placesPtr, outPtr);
   else scatterAs(keysPtr, 16, rows, placesPtr, outPtr);
@@ -82,6 +87,7 @@ export function partitionKeys(
 
 /** Writes one chunk's row numbers in partition order. */
 export function partitionRows(placesPtr: usize, rows: u32, firstRow: u32, outPtr: usize): void {
+  memory.fill(outPtr, 0, rows << 2);
   for (let row: u32 = 0; row < rows; row++)
     store<u32>(outPtr + (load<u32>(placesPtr + (row << 2)) << 2), firstRow + row);
 }
@@ -101,6 +107,7 @@ export function insertRuns(
   stride: u32,
   chunks: u32,
   chunkRows: u32,
+  scratchPtr: usize,
   idsPtr: usize,
 ): bool {
   const width = changetype<Table>(tablePtr).width;
@@ -108,7 +115,7 @@ export function insertRuns(
     const start = load<u32>(runPtr + chunk * stride);
     const first = chunk * chunkRows + start;
     const rows = load<u32>(runPtr + chunk * stride, 4) - start;
-    if (!insertKeys(tablePtr, keysPtr + first * width, rows, idsPtr + (first << 2))) return false;
+    if (!insertKeys(tablePtr, keysPtr + first * width, rows, idsPtr + (first << 2), scratchPtr)) return false;
   }
   return true;
 }
@@ -121,19 +128,22 @@ export function findRuns(
   stride: u32,
   chunks: u32,
   chunkRows: u32,
+  scratchPtr: usize,
 ): void {
   const width = changetype<Table>(tablePtr).width;
   for (let chunk: u32 = 0; chunk < chunks; chunk++) {
     const start = load<u32>(runPtr + chunk * stride);
     const firstPtr = keysPtr + (chunk * chunkRows + start) * width;
-    findKeys(tablePtr, firstPtr, load<u32>(runPtr + chunk * stride, 4) - start, firstPtr, width);
+    findKeys(tablePtr, firstPtr, load<u32>(runPtr + chunk * stride, 4) - start, firstPtr, width, scratchPtr);
   }
 }
 
 /** Replaces one chunk's places with the ids found there, `stride` bytes apart, or with -1 from `firstDead` on. */
-export function restoreOrder(idsPtr: usize, stride: u32, firstDead: i32, placesPtr: usize, rows: u32): void {
+export function restoreOrder(idsPtr: usize, stride: u32, firstDead: i32, placesPtr: usize, rows: u32): u32 {
+  const sum = warm(idsPtr, rows * stride);
   for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4) {
     const place = load<i32>(at);
     store<i32>(at, load<i32>(idsPtr + place * stride) | ((firstDead - 1 - place) >> 31));
   }
+  return sum;
 }

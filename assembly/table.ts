@@ -1,22 +1,36 @@
 // The hash table. It holds each distinct key once, with its id: the number of the first build row that has it.
 //
-//   bucket  | tag tag tag tag | slot slot slot slot |    32 bytes, filled from the left; an empty slot is -1
-//   entry   | key (8 or 16 bytes) | id |
+//   bucket  | tag tag tag tag | slot slot slot slot |    32 bytes, filled from the left
+//   slot    (number + 1) << 1, or 0 if empty. Bit 0 of the last says that a key overflowed into the next bucket.
+//   entry   | key (8 or 16 bytes) | id |                 entry -1 has the id -1, so a miss needs no branch
 //
-// A 4-byte key is its own tag, and its slot is its id. A wider key's tag is half of its hash, and its slot is the
-// number of its entry. A key whose bucket is full goes to the next, and the first follows the last.
-import { hashKey, joinSeed } from './hash';
+// A tag is a key's hash. For a 4-byte key that is one to one, so the tag settles a match, and the slot's number is
+// the id. For a wider key it is the number of an entry. The first bucket follows the last.
+//
+// Keys go through in blocks, one short loop after another, so that many cache misses are in flight at once.
+//
+//   scratch | hashes | homes | slots |                   a word of each for every key of a block
+import { hashKeys } from './hash';
 
 export const BUCKET_BYTES: u32 = 32;
 export const SLOTS_OFFSET: u32 = 16;
-const LAST_SLOT_OFFSET: u32 = 28;
+export const LAST_SLOT_OFFSET: u32 = 28;
+export const OVERFLOWED: u32 = 1;
+
+/** Few enough that a block's scratch and its buckets stay in the L1 cache. */
+export const BLOCK_ROWS: u32 = 256;
+export const HOMES_OFFSET: u32 = BLOCK_ROWS * 4;
+export const FOUND_OFFSET: u32 = BLOCK_ROWS * 8;
 
 /** The first 64 bytes of a table's block. Its buckets follow, and then its entries. */
 @unmanaged
 export class Table {
-  seed: u64;
+  seedLow: u32;
+  seedHigh: u32;
   width: u32;
   buckets: u32;
+  /** The address of entry -1, which is where the buckets end. */
+  entriesPtr: usize;
   /** The most keys that it takes, and how many it has. */
   capacity: u32;
   size: u32;
@@ -26,14 +40,14 @@ export class Table {
 
 const HEADER_BYTES: u32 = 64;
 
-/** @inline */
-export function bucketsOf(tablePtr: usize): usize {
-  return tablePtr + HEADER_BYTES;
+/** The bytes of scratch that a kernel needs to insert or find keys. */
+export function scratchBytes(): u32 {
+  return BLOCK_ROWS * 12;
 }
 
-/** The bytes of a table, of which {@link clearedBytes} must be set to 0xff before {@link openTable}. */
+/** The bytes of a table, of which {@link clearedBytes} must be zeroed before {@link openTable}. */
 export function tableBytes(width: u32, buckets: u32, capacity: u32): f64 {
-  return clearedBytes(buckets) + (width == 4 ? 0 : f64(capacity) * f64(width + 4));
+  return clearedBytes(buckets) + (width == 4 ? 0 : (f64(capacity) + 1) * f64(width + 4));
 }
 
 /** The bytes of a table's header and buckets. */
@@ -44,12 +58,13 @@ export function clearedBytes(buckets: u32): f64 {
 /** Writes the header of an empty table. */
 export function openTable(tablePtr: usize, width: u32, buckets: u32, capacity: u32, seedLow: u32, seedHigh: u32): void {
   const table = changetype<Table>(tablePtr);
-  table.seed = joinSeed(seedLow, seedHigh);
+  table.seedLow = seedLow;
+  table.seedHigh = seedHigh;
   table.width = width;
   table.buckets = buckets;
+  table.entriesPtr = tablePtr + HEADER_BYTES + buckets * BUCKET_BYTES;
   table.capacity = capacity;
-  table.size = 0;
-  table.repeats = 0;
+  if (width != 4) store<i32>(table.entriesPtr + width, -1);
 }
 
 /** How many of the rows inserted had a key that was already there. */
@@ -57,46 +72,50 @@ export function tableRepeats(tablePtr: usize): u32 {
   return changetype<Table>(tablePtr).repeats;
 }
 
-/** @inline */
-export function tagOf(keyPtr: usize, width: u32, seed: u64): u32 {
-  return width == 4 ? load<u32>(keyPtr) : u32(hashKey(keyPtr, width, seed));
+/** Writes the hashes of a block of keys, and their homes: the addresses of the buckets where they belong. */
+export function locateBlock(table: Table, keysPtr: usize, rows: u32, scratchPtr: usize): void {
+  hashKeys(keysPtr, table.width, rows, table.seedLow, table.seedHigh, scratchPtr);
+  const buckets = i32x4.splat(table.buckets);
+  const first = i32x4.splat(changetype<i32>(table) + HEADER_BYTES);
+  for (let at = scratchPtr; at < scratchPtr + (rows << 2); at += 16) {
+    const hashes = v128.load(at);
+    const low = i64x2.extmul_low_i32x4_u(hashes, buckets);
+    const numbers = i32x4.shuffle(low, i64x2.extmul_high_i32x4_u(hashes, buckets), 1, 3, 5, 7);
+    v128.store(at, i32x4.add(first, i32x4.shl(numbers, 5)), HOMES_OFFSET);
+  }
 }
 
 /** @inline */
-function sameKey(aPtr: usize, bPtr: usize, width: u32): bool {
-  return width == 8 ? load<u64>(aPtr) == load<u64>(bPtr) : !v128.any_true(v128.xor(v128.load(aPtr), v128.load(bPtr)));
+export function nextBucket(table: Table, bucketPtr: usize): usize {
+  return bucketPtr + BUCKET_BYTES == table.entriesPtr
+    ? changetype<usize>(table) + HEADER_BYTES
+    : bucketPtr + BUCKET_BYTES;
 }
 
-/**
- * A key's id; or, if it is absent, the complement of the number of the bucket where it belongs.
- * A hit and a miss take the same path. It loops only on a full bucket or a tag that misleads, both rare.
- * @inline
- */
-export function search(bucketsPtr: usize, buckets: u32, keyPtr: usize, width: u32, seed: u64): i32 {
-  const entriesPtr = bucketsPtr + buckets * BUCKET_BYTES;
-  const hash = hashKey(keyPtr, width, seed);
-  const tags = i32x4.splat(width == 4 ? load<u32>(keyPtr) : u32(hash));
-  let bucket = u32(((hash >> 32) * buckets) >> 32);
-  let bucketPtr = bucketsPtr + bucket * BUCKET_BYTES;
-  let lanes = i32x4.bitmask(i32x4.eq(v128.load(bucketPtr), tags));
-  let id: i32;
-  while (true) {
-    const slot = load<i32>(bucketPtr + (ctz(lanes | 16) << 2), SLOTS_OFFSET) | ((lanes - 1) >> 31);
-    const absent = slot >> 31;
-    let unsure = absent & ~load<i32>(bucketPtr, LAST_SLOT_OFFSET);
-    id = slot;
-    if (width != 4) {
-      const entryPtr = entriesPtr + slot * (width + 4);
-      id = load<i32>(entryPtr + width) | absent;
-      unsure |= ~absent & (i32(sameKey(entryPtr, keyPtr, width)) - 1);
+/** The entry of a slot, or entry -1 for an empty one. @inline */
+export function entryOf(entriesPtr: usize, slot: u32, width: u32): usize {
+  return entriesPtr + (slot >> 1) * (width + 4);
+}
+
+/** @inline */
+export function keysDiffer(aPtr: usize, bPtr: usize, width: u32): bool {
+  return width == 8 ? load<u64>(aPtr) != load<u64>(bPtr) : v128.any_true(v128.xor(v128.load(aPtr), v128.load(bPtr)));
+}
+
+/** One key's id, or -1, from bucket `firstPtr` on. @inline */
+export function search(table: Table, firstPtr: usize, hash: u32, keyPtr: usize, width: u32): i32 {
+  let id = -1;
+  for (let bucketPtr = firstPtr; ; bucketPtr = nextBucket(table, bucketPtr)) {
+    let lanes = i32x4.bitmask(i32x4.eq(v128.load(bucketPtr), i32x4.splat(hash)));
+    for (; lanes != 0 && id < 0; lanes &= lanes - 1) {
+      const slot = load<u32>(bucketPtr + (ctz(lanes) << 2), SLOTS_OFFSET);
+      if (width == 4) id = i32(slot >> 1) - 1;
+      else {
+        const entryPtr = entryOf(table.entriesPtr, slot, width);
+        if (!keysDiffer(entryPtr, keyPtr, width)) id = load<i32>(entryPtr + width);
+      }
     }
-    id ^= bucket & absent;
-    if (unsure >= 0) break;
-    if (absent) {
-      bucket = bucket + 1 == buckets ? 0 : bucket + 1;
-      bucketPtr = bucketsPtr + bucket * BUCKET_BYTES;
-      lanes = i32x4.bitmask(i32x4.eq(v128.load(bucketPtr), tags));
-    } else lanes &= lanes - 1;
+    if ((id < 0 ? load<u32>(bucketPtr, LAST_SLOT_OFFSET) & OVERFLOWED : 0) == 0) break;
   }
   return id;
 }

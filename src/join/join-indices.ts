@@ -1,6 +1,6 @@
 import type { TableLike } from '../arrow/input.js';
 import type { Scope } from '../wasm/scope.js';
-import { forEach, type Work } from '../wasm/work.js';
+import type { Work } from '../wasm/work.js';
 import { JoinCall } from './call.js';
 import { admitOutput } from './join.js';
 import type { JoinIndex } from './join-index.js';
@@ -20,13 +20,13 @@ function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ le
   call.tracker.lap('probe');
 
   const result = { left: new Int32Array(total), right: new Int32Array(total) };
+  const scratch = scope.child();
   let done = 0;
   for (const part of parts) {
     const [ours, theirs] = part.side === 'left' ? [result.left, result.right] : [result.right, result.left];
-    const spans = [...spansOf(scope, part, STEP_ROWS)];
-    yield* forEach(scope, spans.length, function* (scratch, index) {
-      const { start, pairs } = spans[index];
-      const { own, other } = yield* pairsOf(scratch, part, spans[index]);
+    for (const span of spansOf(scope, part, STEP_ROWS)) {
+      const { start, pairs } = span;
+      const { own, other } = yield* pairsOf(scratch, part, span);
       const rows = own?.ptr ?? scratch.alloc(pairs * 4);
       if (own) scope.kernels.shiftRows(rows, pairs, start);
       else scope.kernels.fillSequence(rows, pairs, start, 1);
@@ -34,8 +34,9 @@ function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ le
       if (filtersLeft(call.options)) theirs.fill(-1, done, done + pairs);
       else theirs.set(scope.words(other.ptr, pairs), done);
       done += pairs;
+      scratch.close();
       yield pairs;
-    });
+    }
   }
   call.report(scope, left.numRows, right.numRows, total);
   return result;

@@ -11,7 +11,7 @@ import { Emitter, emptyBatch } from './emit.js';
 import type { JoinIndex } from './join-index.js';
 import { JOIN_RULES, type JoinOptions } from './options.js';
 import { chooseColumns, describeOutput } from './output.js';
-import { pairsOf } from './pairs.js';
+import { pairsOf, type Span } from './pairs.js';
 
 /** Refuses an output that is too large, before any of it is made. */
 export function admitOutput(budget: Budget, rows: number, leastBytes: number): void {
@@ -23,6 +23,22 @@ export function admitOutput(budget: Budget, rows: number, leastBytes: number): v
     );
   }
   budget.expect(leastBytes, `The join gives ${rows} rows, and`);
+}
+
+function* gatherSpan(
+  scope: Scope,
+  emitter: Emitter,
+  span: Span,
+  batches: RecordBatch[],
+  onDone: (pairs: number) => void,
+): Work<void> {
+  const pairs = yield* pairsOf(scope, emitter.counted, span);
+  for (let done = 0; done < span.pairs; ) {
+    const batch = yield* emitter.batch(scope, span, pairs, done);
+    batches.push(batch);
+    done += batch.numRows;
+  }
+  onDone(span.pairs);
 }
 
 /** The steps of a whole join: read, match, count, gather. */
@@ -44,19 +60,11 @@ export function* joinTables(scope: Scope, call: JoinCall, table: TableLike): Wor
   tracker.lap('probe');
 
   const batches: RecordBatch[] = [];
+  const advance = (pairs: number): void => tracker.advance((pairs / total) * tracker.inputRows);
   for (const emitter of emitters) {
     const spans = [...(yield* emitter.open(scope))];
     const bySpan = spans.map((): RecordBatch[] => []);
-    yield* forEach(scope, spans.length, function* (scratch, index) {
-      const span = spans[index];
-      const pairs = yield* pairsOf(scratch, emitter.counted, span);
-      for (let done = 0; done < span.pairs; ) {
-        const batch = yield* emitter.batch(scratch, span, pairs, done);
-        bySpan[index].push(batch);
-        done += batch.numRows;
-      }
-      tracker.advance((span.pairs / total) * tracker.inputRows);
-    });
+    yield* forEach(scope, spans.length, (scratch, i) => gatherSpan(scratch, emitter, spans[i], bySpan[i], advance));
     for (const some of bySpan) for (const batch of some) batches.push(batch);
   }
   const result = makeTable(output.schema, batches.length > 0 ? batches : [emptyBatch(scope, output)]);

@@ -20,19 +20,19 @@ export interface Numbered {
 export interface KeyTable extends Numbered {
   readonly layout: KeyLayout;
   readonly table: Ptr;
-  /** The ordinals of a direct table, or 0 for a hash table. */
-  readonly span: number;
+  /** The ordinals of a direct table. A hash table has none. */
+  readonly direct: KeyLayout['ordinal'];
   readonly originals: readonly Original[];
 }
 
-/** Builds a direct table if `direct`, which needs ordinals, and a hash table otherwise. */
-export function* buildTable(scope: Scope, reader: KeyReader, direct: boolean, tracker: Tracker): Work<KeyTable> {
+/** Builds a direct table or a hash table, as the tracker's plan says. */
+export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): Work<KeyTable> {
   const { side, layout } = reader;
   const { kernels } = scope;
-  const span = (direct && layout.ordinal?.span) || 0;
+  const direct = tracker.plan.strategy === 'direct' ? layout.ordinal : undefined;
   const ids = scope.alloc(side.rows * 4);
   const capacity = Math.min(side.rows, layout.ordinal?.span ?? Infinity);
-  const table = yield* span ? allocFilled(scope, (span + 1) * 4, 0xff) : createTable(scope, layout, capacity);
+  const table = yield* direct ? allocFilled(scope, (direct.span + 1) * 4, 0xff) : createTable(scope, layout, capacity);
   const originals = yield* keepOriginals(scope, reader);
   let [repeats, refuted] = [0, 0];
   const scratch = scope.child();
@@ -42,9 +42,9 @@ export function* buildTable(scope: Scope, reader: KeyReader, direct: boolean, tr
     const own = at(ids, start);
     kernels.fillSequence(own, rows, start, 1);
     if (read.live) kernels.maskIndices(own, rows, read.live);
-    if (span) repeats += yield task('insertDirect', table, read.keys, rows, own);
+    if (direct) repeats += yield task('insertDirect', table, direct.base, read.keys, rows, own);
     else {
-      yield task('insertKeys', table, read.keys, rows, own);
+      yield task('insertKeys', table, read.keys, rows, own, scratch.alloc(kernels.scratchBytes()));
       repeats = kernels.tableRepeats(table);
     }
     if (repeats > 0) refuted += yield* confirm(read, own, originals);
@@ -53,23 +53,34 @@ export function* buildTable(scope: Scope, reader: KeyReader, direct: boolean, tr
     yield rows;
   }
   tracker.lap('build');
-  return { layout, table, span, originals, ids, unique: repeats === 0, collided: refuted > 0 };
+  return { layout, table, direct, originals, ids, unique: repeats === 0, collided: refuted > 0 };
+}
+
+function* probeChunk(
+  scope: Scope,
+  built: KeyTable,
+  reader: KeyReader,
+  chunk: number,
+  ids: Ptr,
+  tracker: Tracker,
+): Work<void> {
+  const { table, direct, originals } = built;
+  const [start, rows] = chunkBounds(reader.side, chunk);
+  const read = yield* reader.keys(scope, chunk);
+  const own = at(ids, start);
+  yield direct
+    ? task('findDirect', table, direct.base, direct.span, read.keys, rows, own)
+    : task('findKeys', table, read.keys, rows, own, 4, scope.alloc(scope.kernels.scratchBytes()));
+  if (read.live) scope.kernels.maskIndices(own, rows, read.live);
+  if (originals.length > 0) yield* confirm(read, own, originals);
+  tracker.advance(rows);
+  yield rows;
 }
 
 /** Writes each probe row's id at `ids`. */
 export function* probeTable(scope: Scope, built: KeyTable, reader: KeyReader, ids: Ptr, tracker: Tracker): Work<void> {
-  const { table, span, originals } = built;
-  yield* forEach(scope, reader.side.chunks, function* (scratch, chunk) {
-    const [start, rows] = chunkBounds(reader.side, chunk);
-    const read = yield* reader.keys(scratch, chunk);
-    const own = at(ids, start);
-    yield span
-      ? task('findDirect', table, span, read.keys, rows, own)
-      : task('findKeys', table, read.keys, rows, own, 4);
-    if (read.live) scope.kernels.maskIndices(own, rows, read.live);
-    if (originals.length > 0) yield* confirm(read, own, originals);
-    tracker.advance(rows);
-    yield rows;
-  });
+  yield* forEach(scope, reader.side.chunks, (scratch, chunk) =>
+    probeChunk(scratch, built, reader, chunk, ids, tracker),
+  );
   tracker.lap('probe');
 }

@@ -19,6 +19,8 @@ const MAX_SEEDS = 4;
 
 export type MatchOptions = Pick<JoinOptions, 'nullsEqual' | 'strategy'>;
 
+type BothKeys = Readonly<Record<'build' | 'probe', readonly Chunked[]>>;
+
 export interface Matched extends Numbered {
   readonly probeIds: Ptr;
 }
@@ -32,6 +34,14 @@ function* withoutCollisions<T extends Numbered>(scope: Scope, build: (scope: Sco
     inner.close();
   }
   return fail('BAD_DATA', 'The keys read differently each time. Was an input changed while it was in use?');
+}
+
+function* idsByCode(scope: Scope, side: KeySide, chunk: number, entryIds: Ptr, ids: Ptr): Work<void> {
+  const [start, rows] = chunkBounds(side, chunk);
+  const codes = yield* loadChunk(scope, side, side.columns[0], chunk);
+  yield task('takeValues', entryIds, 4, codes.values, rows, false, at(ids, start));
+  if (codes.validity) scope.kernels.maskIndices(at(ids, start), rows, codes.validity);
+  yield rows;
 }
 
 /** Calls `find` to write the ids of a probe side at `ids`. A lone dictionary column is looked up once for each entry. */
@@ -51,14 +61,16 @@ function* findIds<T>(
   const entries = yield* openSide(scope, [entriesOf(column.source, dictionary)]);
   const entryIds = scope.alloc(entries.rows * 4);
   const result = yield* find(yield* KeyReader.open(scope, entries, layout, nullsEqual), entryIds);
-  yield* forEach(scope, side.chunks, function* (scratch, chunk) {
-    const [start, rows] = chunkBounds(side, chunk);
-    const codes = yield* loadChunk(scratch, side, column, chunk);
-    yield task('takeValues', entryIds, 4, codes.values, rows, false, at(ids, start));
-    if (codes.validity) scope.kernels.maskIndices(at(ids, start), rows, codes.validity);
-    yield rows;
-  });
+  yield* forEach(scope, side.chunks, (scratch, chunk) => idsByCode(scratch, side, chunk, entryIds, ids));
   return result;
+}
+
+function* buildOnce(scope: Scope, keys: readonly Chunked[], options: MatchOptions, tracker: Tracker): Work<KeyTable> {
+  const { nullsEqual = false, strategy } = options;
+  const side = yield* openSide(scope, keys);
+  const layout = yield* surveyKeys(scope, side, nullsEqual);
+  tracker.plan = planStrategy({ buildRows: side.rows, span: layout.ordinal?.span }, strategy);
+  return yield* buildTable(scope, yield* KeyReader.open(scope, side, layout, nullsEqual), tracker);
 }
 
 /** Builds a table that any number of probes can use. */
@@ -68,14 +80,7 @@ export function indexKeys(
   options: MatchOptions,
   tracker: Tracker,
 ): Work<KeyTable> {
-  const { nullsEqual = false, strategy } = options;
-  return withoutCollisions(scope, function* (inner) {
-    const side = yield* openSide(inner, keys);
-    const layout = yield* surveyKeys(inner, side, nullsEqual);
-    tracker.plan = planStrategy({ buildRows: side.rows, span: layout.ordinal?.span }, strategy);
-    const reader = yield* KeyReader.open(inner, side, layout, nullsEqual);
-    return yield* buildTable(inner, reader, tracker.plan.strategy === 'direct', tracker);
-  });
+  return withoutCollisions(scope, (inner) => buildOnce(inner, keys, options, tracker));
 }
 
 /** The ids of `keys` in a table that {@link indexKeys} built. */
@@ -95,38 +100,51 @@ export function* lookUpKeys(
   return ids;
 }
 
-/** Matches two sides once, by the best strategy. The build side's ids may be 0 unless they are `needed` or repeat. */
-export function matchKeys(
+function* buildAndProbe(
   scope: Scope,
-  [buildKeys, probeKeys]: readonly (readonly Chunked[])[],
-  { nullsEqual = false, strategy }: MatchOptions,
+  builder: KeyReader,
+  prober: KeyReader,
+  ids: Ptr,
+  tracker: Tracker,
+): Work<Numbered> {
+  const table = yield* buildTable(scope, builder, tracker);
+  yield* probeTable(scope, table, prober, ids, tracker);
+  return table;
+}
+
+function* matchOnce(
+  scope: Scope,
+  keys: BothKeys,
+  options: MatchOptions,
   needed: boolean,
   tracker: Tracker,
 ): Work<Matched> {
-  return withoutCollisions(scope, function* (outer) {
-    const probeIds = outer.alloc(probeKeys[0].length * 4);
-    const inner = outer.child();
-    const [build, probe] = [yield* openSide(inner, buildKeys), yield* openSide(inner, probeKeys)];
-    const layout = yield* surveyKeys(inner, build, nullsEqual);
-    tracker.plan = planStrategy({ buildRows: build.rows, probeRows: probe.rows, span: layout.ordinal?.span }, strategy);
-    const builder = yield* KeyReader.open(inner, build, layout, nullsEqual);
-    const { ids, unique, collided } = yield* findIds(
-      inner,
-      probe,
-      layout,
-      nullsEqual,
-      probeIds,
-      function* (prober, out): Work<Numbered> {
-        if (tracker.plan.strategy === 'radix')
-          return yield* joinPartitions(inner, [builder, prober], out, needed, tracker);
-        const table = yield* buildTable(inner, builder, tracker.plan.strategy === 'direct', tracker);
-        yield* probeTable(inner, table, prober, out, tracker);
-        return table;
-      },
-    );
-    // Only the ids are wanted from here on, and the gather can have the table's memory.
-    const kept = needed || !unique ? inner.handOver(ids, outer) : 0;
-    inner.close();
-    return { ids: kept, unique, collided, probeIds };
-  });
+  const { nullsEqual = false, strategy } = options;
+  const probeIds = scope.alloc(keys.probe[0].length * 4);
+  const inner = scope.child();
+  const build = yield* openSide(inner, keys.build);
+  const probe = yield* openSide(inner, keys.probe);
+  const layout = yield* surveyKeys(inner, build, nullsEqual);
+  tracker.plan = planStrategy({ buildRows: build.rows, probeRows: probe.rows, span: layout.ordinal?.span }, strategy);
+  const builder = yield* KeyReader.open(inner, build, layout, nullsEqual);
+  const { ids, unique, collided } = yield* findIds(inner, probe, layout, nullsEqual, probeIds, (prober, out) =>
+    tracker.plan.strategy === 'radix'
+      ? joinPartitions(inner, [builder, prober], out, needed, tracker)
+      : buildAndProbe(inner, builder, prober, out, tracker),
+  );
+  // Only the ids are wanted from here on, and the gather can have the table's memory.
+  const kept = needed || !unique ? inner.handOver(ids, scope) : 0;
+  inner.close();
+  return { ids: kept, unique, collided, probeIds };
+}
+
+/** Matches two sides once, by the best strategy. The build side's ids may be 0 unless they are `needed` or repeat. */
+export function matchKeys(
+  scope: Scope,
+  keys: BothKeys,
+  options: MatchOptions,
+  needed: boolean,
+  tracker: Tracker,
+): Work<Matched> {
+  return withoutCollisions(scope, (inner) => matchOnce(inner, keys, options, needed, tracker));
 }

@@ -22,6 +22,16 @@ export function* unmatched(scope: Scope, side: Pairing['side'], ids: Ptr, rows: 
   return { side, ids: yield* keepMarked(scope, ids, rows, marks), rows, keep: 'misses' };
 }
 
+function* marked(scope: Scope, ids: Ptr, rows: number, count: number): Work<Ptr> {
+  const marks = yield* createMarks(scope, count);
+  yield* markIds(ids, rows, marks);
+  return marks;
+}
+
+function* grouped(scope: Scope, ids: Ptr, rows: number, count: number, idIsRow: boolean): Work<Groups | undefined> {
+  return idIsRow ? undefined : yield* groupRows(scope, ids, rows, count);
+}
+
 /** Matches two tables. The output is that of each pairing in turn. */
 export function* pairTables(
   scope: Scope,
@@ -36,7 +46,7 @@ export function* pairTables(
   const inputs = { left, right };
   const keys = { left: keySources(scope, left), right: keySources(scope, right) };
   const needed = build === 'left' || keepsRight(options);
-  const matched = yield* matchKeys(scope, [keys[build], keys[probe]], options, needed, tracker);
+  const matched = yield* matchKeys(scope, { build: keys[build], probe: keys[probe] }, options, needed, tracker);
   for (const side of ['left', 'right'] as const) {
     if (mustBeUnique(options, side) && !(side === build && matched.unique))
       yield* checkUnique(scope, keys[side], side, options);
@@ -44,16 +54,9 @@ export function* pairTables(
 
   const ids = { left: matched.probeIds, right: matched.probeIds, [build]: matched.ids };
   const count = inputs[build].numRows;
-  const marksOf = function* (side: Pairing['side']): Work<Ptr> {
-    const marks = yield* createMarks(scope, count);
-    yield* markIds(ids[side], inputs[side].numRows, marks);
-    return marks;
-  };
-  const groupsOf = function* (side: Pairing['side']): Work<Groups | undefined> {
-    return side === build && matched.unique
-      ? undefined
-      : yield* groupRows(scope, ids[side], inputs[side].numRows, count);
-  };
+  const marksOf = (side: Pairing['side']): Work<Ptr> => marked(scope, ids[side], inputs[side].numRows, count);
+  const groupsOf = (side: Pairing['side']): Work<Groups | undefined> =>
+    grouped(scope, ids[side], inputs[side].numRows, count, side === build && matched.unique);
 
   const pairings: Pairing[] = [];
   if (filtersLeft(options)) {

@@ -52,9 +52,10 @@ function sizeOf(scope: Scope, { reader, bounds, stride }: Partitioned, index: nu
 }
 
 /** Inserts or looks up one partition's runs. Returns false if the table is full. */
-function* visitRuns(part: Partitioned, index: number, size: number, table: Ptr): Work<boolean> {
+function* visitRuns(scope: Scope, part: Partitioned, index: number, size: number, table: Ptr): Work<boolean> {
   const { side, layout } = part.reader;
   const { chunks, chunkRows } = side;
+  const scratch = scope.alloc(scope.kernels.scratchBytes());
   const step =
     size <= STEP_ROWS ? chunks : Math.max(STEP_ROWS / chunkRows, Math.floor((chunks * STEP_ROWS) / size / 4));
   for (let chunk = 0; chunk < chunks && size > 0; chunk += step) {
@@ -62,7 +63,7 @@ function* visitRuns(part: Partitioned, index: number, size: number, table: Ptr):
       at(part.keys, chunk * chunkRows, layout.width),
       at(at(part.bounds, chunk, part.stride), index),
     ];
-    const args = [table, keys, run, part.stride, Math.min(step, chunks - chunk), chunkRows] as const;
+    const args = [table, keys, run, part.stride, Math.min(step, chunks - chunk), chunkRows, scratch] as const;
     if (!part.rows) yield task('findRuns', ...args);
     else if (!(yield task('insertRuns', ...args, at(part.rows, chunk * chunkRows)))) return false;
   }
@@ -73,7 +74,7 @@ function* buildPartition(scope: Scope, build: Partitioned, index: number, size: 
   const mean = build.reader.side.rows / build.partitions;
   for (let capacity = Math.ceil(mean * FIRST_CAPACITY); ; capacity *= 4) {
     const table = yield* createTable(scope, layout, Math.min(size, capacity));
-    if (yield* visitRuns(build, index, size, table)) return table;
+    if (yield* visitRuns(scope, build, index, size, table)) return table;
     scope.free(table);
   }
 }
@@ -119,7 +120,7 @@ export function* joinPartitions(
     const table = yield* buildPartition(scratch, build, index, buildRows, layout);
     buildMs += performance.now() - began;
     repeats += scope.kernels.tableRepeats(table);
-    yield* visitRuns(probe, index, probeRows, table);
+    yield* visitRuns(scratch, probe, index, probeRows, table);
     allMs += performance.now() - began;
     tracker.advance((buildRows + probeRows) / 2);
     yield buildRows + probeRows;

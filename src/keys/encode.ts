@@ -136,7 +136,7 @@ export class KeyReader {
     const { rows, fields } = read;
     const { ordinal, width, recordWidth, seed } = this.layout;
     const { kernels } = scope;
-    if (ordinal) {
+    if (ordinal?.digits.length) {
       const keys = scope.alloc(rows * 4);
       for (const [i, { values, width: bytes, signed }] of fields.entries()) {
         const { range, span } = ordinal.digits[i];

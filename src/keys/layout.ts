@@ -41,8 +41,11 @@ export interface KeyLayout {
   readonly width: number;
   /** The bytes of a record. One wider than `width` is hashed, and its matches are confirmed. */
   readonly recordWidth: number;
-  /** Where all fields are integers of small enough ranges, keys are ordinals below `span`. */
-  readonly ordinal?: { readonly digits: readonly Digit[]; readonly span: number };
+  /**
+   * Where all fields are integers of small enough ranges, the build side's keys are `span` ordinals from `base`.
+   * A lone 32-bit field is its own ordinal, and has no digits.
+   */
+  readonly ordinal?: { readonly digits: readonly Digit[]; readonly base: number; readonly span: number };
 }
 
 /** A seed that no fixed set of keys can have been chosen against. Math.random works at a Worker's start-up too. */

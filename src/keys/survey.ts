@@ -47,7 +47,9 @@ function* findDigits(scope: Scope, side: KeySide, layout: KeyLayout): Work<KeyLa
     yield 0;
   }
   outer.close();
-  return span <= MAX_SPAN ? { digits, span } : undefined;
+  if (span > MAX_SPAN) return undefined;
+  const lone = count === 1 && layout.parts[0].width === 4;
+  return lone ? { digits: [], base: scope.word(ranges[0]), span } : { digits, base: 0, span };
 }
 
 /** The layout for a build side. With `keepNulls`, null is a key like any other. */

@@ -8,8 +8,8 @@ export type Kernels = Omit<typeof Exports, 'memory'>;
 export const PAGE_BYTES = 65_536;
 /** Blocks start on cache lines. */
 const ALIGNMENT = 64;
-/** Kernels read and write whole vectors, up to this far past the end of a block. */
-const SPARE_BYTES = 32;
+/** Kernels work on four rows at a time, so they reach up to this far past the end of a block. */
+const SPARE_BYTES = 64;
 /** Address 0 means "none", and kernels read a little before a block. */
 const FIRST_ADDRESS = 1024;
 /** Stops short of 4 GiB, so that no end address wraps. */
@@ -27,7 +27,8 @@ export function blockSize(bytes: number): number {
 export class Arena {
   readonly memory: WebAssembly.Memory;
   readonly kernels: Kernels;
-  /** All of memory. Growth replaces the view, so never keep one across an allocation. */
+  /** All of memory. Growth replaces these, so never keep one across an allocation. */
+  buffer: ArrayBufferLike;
   bytes: Uint8Array;
   words: Int32Array;
   /** Free blocks by address. Taking the lowest that fits keeps reusing the lines that are in cache. */
@@ -36,8 +37,9 @@ export class Arena {
   constructor(module: WebAssembly.Module = kernelModule(), memory = new WebAssembly.Memory({ initial: 1 })) {
     this.memory = memory;
     this.kernels = new WebAssembly.Instance(module, { env: { memory } }).exports as Kernels;
-    this.bytes = new Uint8Array(memory.buffer);
-    this.words = new Int32Array(memory.buffer);
+    this.buffer = memory.buffer;
+    this.bytes = new Uint8Array(this.buffer);
+    this.words = new Int32Array(this.buffer);
   }
 
   /** Takes `size` bytes, a {@link blockSize}. They are not cleared. */
@@ -75,8 +77,9 @@ export class Arena {
     } catch (error) {
       fail('LIMIT_EXCEEDED', `The runtime refused to grow WebAssembly memory to ${needed} bytes.`, error);
     }
-    this.bytes = new Uint8Array(this.memory.buffer);
-    this.words = new Int32Array(this.memory.buffer);
+    this.buffer = this.memory.buffer;
+    this.bytes = new Uint8Array(this.buffer);
+    this.words = new Int32Array(this.buffer);
   }
 }
 

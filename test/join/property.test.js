@@ -269,6 +269,22 @@ test('many chunks, skewed keys and groups that span batches keep their order', (
   }
 });
 
+test('wide keys that share a 32-bit hash, or overflow their buckets, keep their own rows', () => {
+  // Among this many keys, a few dozen pairs share a hash under any seed.
+  const rows = 500_000;
+  const words = (salt) => BigInt64Array.from({ length: 2 * rows }, (_, i) => BigInt.asIntN(64, BigInt(i) ** 3n * salt));
+  const [a, b] = [words(0x1234567n), words(0x7654321n)];
+  const right = { a: a.subarray(0, rows), b: b.subarray(0, rows) };
+  for (const on of ['a', ['a', 'b']]) {
+    const found = joinIndices({ a, b }, right, { on, how: 'left', strategy: 'hash' }).right;
+    assert.is(
+      found.findIndex((match, row) => match !== (row < rows ? row : -1)),
+      -1,
+    );
+    assert.is(found.length, 2 * rows);
+  }
+});
+
 test('a partition with far more than its share of distinct keys gets a larger table', () => {
   for (let rows = 1; rows < 40; rows++) {
     const keys = Float64Array.from(rowNumbers(rows));
