@@ -19,7 +19,16 @@ export function makeBatch(schema: Schema, rows: number, columns: Data[]): Record
   return batch;
 }
 
-/** A Table of batches that all have `schema`, and share one dictionary in each column. */
+/**
+ * A Table of batches that all have `schema`, and share one dictionary in each column.
+ * It goes round the constructor too, whose search of its arguments costs as much as a small join's kernels.
+ */
 export function makeTable(schema: Schema, batches: readonly RecordBatch[]): Table {
-  return new Table(schema, batches as RecordBatch[]);
+  const offsets = new Uint32Array(batches.length + 1);
+  for (let i = 0; i < batches.length; i++) offsets[i + 1] = offsets[i] + batches[i].data.length;
+  const table = Object.create(Table.prototype);
+  table.schema = schema;
+  table.batches = batches.slice();
+  table._offsets = offsets;
+  return table;
 }

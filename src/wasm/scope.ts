@@ -5,16 +5,28 @@ import type { Crew } from './work.js';
 /** An address in an arena. 0 means none. */
 export type Ptr = number;
 
-/** A lifetime for blocks of an arena, charged to one call's budget. Closing it frees them, and its children's. */
+function removeAt<T>(items: T[], index: number): T {
+  return (index === items.length - 1 ? items.pop() : items.splice(index, 1)[0]) as T;
+}
+
+/**
+ * A lifetime for blocks of an arena, charged to one call's budget. Closing it frees them, and its children's.
+ * A child may be used again after it is closed.
+ */
 export class Scope {
   readonly arena: Arena;
   readonly kernels: Kernels;
   readonly budget: Budget;
   /** The threads that share this arena, if there are any. */
   readonly crew: Crew | undefined;
-  readonly #sizes = new Map<Ptr, number>();
-  #children: Set<Scope> | undefined;
-  #onClose: (() => void) | undefined;
+  /** Its blocks, oldest first, and the size of each. The one sought is nearly always among the last few. */
+  readonly #blocks: Ptr[] = [];
+  readonly #sizes: number[] = [];
+  /** The children that hold anything. */
+  readonly #children: Scope[] = [];
+  #parent: Scope | undefined;
+  #listed = false;
+  #borrowed = false;
 
   constructor(arena: Arena, budget: Budget, crew?: Crew) {
     this.arena = arena;
@@ -26,16 +38,14 @@ export class Scope {
   /** A scope in an arena of its own, which goes to the next call when it closes. */
   static borrow(budget: Budget): Scope {
     const scope = new Scope(borrowArena(), budget);
-    scope.#onClose = (): void => returnArena(scope.arena);
+    scope.#borrowed = true;
     return scope;
   }
 
   /** A shorter lifetime inside this one. */
   child(): Scope {
     const child = new Scope(this.arena, this.budget, this.crew);
-    this.#children ??= new Set();
-    this.#children.add(child);
-    child.#onClose = (): void => void this.#children?.delete(child);
+    child.#parent = this;
     return child;
   }
 
@@ -43,9 +53,23 @@ export class Scope {
   alloc(bytes: number): Ptr {
     const size = blockSize(bytes);
     this.budget.reserve(size);
-    const ptr = this.arena.allocate(size);
-    this.#sizes.set(ptr, size);
+    return this.#hold(this.arena.allocate(size), size);
+  }
+
+  #hold(ptr: Ptr, size: number): Ptr {
+    this.#blocks.push(ptr);
+    this.#sizes.push(size);
+    for (let scope: Scope = this; scope.#parent && !scope.#listed; scope = scope.#parent) {
+      scope.#parent.#children.push(scope);
+      scope.#listed = true;
+    }
     return ptr;
+  }
+
+  /** Forgets block number `index`, and gives its size. */
+  #drop(index: number): number {
+    removeAt(this.#blocks, index);
+    return removeAt(this.#sizes, index);
   }
 
   /** A block of `bytes`, each set to `byte`. */
@@ -64,8 +88,9 @@ export class Scope {
 
   /** A block of at least `bytes` with the contents of `ptr` (0 for none): itself, or one half as large again or more. */
   grow(ptr: Ptr, bytes: number): Ptr {
-    const size = this.#sizes.get(ptr);
-    if (size === undefined) return this.alloc(bytes);
+    const index = ptr ? this.#blocks.lastIndexOf(ptr) : -1;
+    if (index < 0) return this.alloc(bytes);
+    const size = this.#sizes[index];
     if (blockSize(bytes) <= size) return ptr;
     const larger = this.alloc(Math.max(bytes, Math.ceil(size * 1.5)));
     this.copy(larger, ptr, size);
@@ -75,26 +100,27 @@ export class Scope {
 
   /** Frees a block before the scope closes. An address that is not this scope's is ignored. */
   free(ptr: Ptr): void {
-    const size = this.#sizes.get(ptr);
-    if (size === undefined) return;
-    this.#sizes.delete(ptr);
+    const index = this.#blocks.lastIndexOf(ptr);
+    if (index >= 0) this.#release(ptr, this.#drop(index));
+  }
+
+  #release(ptr: Ptr, size: number): void {
     this.arena.free(ptr, size);
     this.budget.release(size);
   }
 
   /** Gives one of this scope's blocks to a scope that lives longer. */
   handOver(ptr: Ptr, to: Scope): Ptr {
-    to.#sizes.set(ptr, this.#sizes.get(ptr) as number);
-    this.#sizes.delete(ptr);
-    return ptr;
+    return to.#hold(ptr, this.#drop(this.#blocks.lastIndexOf(ptr)));
   }
 
   close(): void {
-    if (this.#children) for (const child of this.#children) child.close();
-    for (const ptr of this.#sizes.keys()) this.free(ptr);
-    const onClose = this.#onClose;
-    this.#onClose = undefined;
-    onClose?.();
+    const children = this.#children;
+    while (children.length > 0) children[children.length - 1].close();
+    while (this.#blocks.length > 0) this.#release(this.#blocks.pop() as Ptr, this.#sizes.pop() as number);
+    if (this.#parent && this.#listed) removeAt(this.#parent.#children, this.#parent.#children.lastIndexOf(this));
+    if (this.#borrowed) returnArena(this.arena);
+    this.#listed = this.#borrowed = false;
   }
 
   fill(ptr: Ptr, bytes: number, byte: number): void {
@@ -114,7 +140,7 @@ export class Scope {
   read(ptr: Ptr, bytes: number): Uint8Array<ArrayBuffer> {
     this.budget.reserve(bytes, 'The output');
     // Unlike slice, the copying constructor does not clear the buffer first.
-    return new Uint8Array(this.arena.bytes.subarray(ptr, ptr + bytes));
+    return new Uint8Array(new Uint8Array(this.arena.buffer, ptr, bytes));
   }
 
   /** A view of `count` 32-bit words, good until the next allocation. */

@@ -149,9 +149,11 @@ test('an array of tables is their concatenation, by column name', () => {
   throwsCode(() => toTable([...parts, toTable({ a: [1] })]), 'SCHEMA_MISMATCH', /"b"/);
 });
 
-test('a batch has what the constructor would give it', () => {
-  const [batch] = toTable({ a: [1] }).batches;
+test('a batch and a table have what their constructors would give them', () => {
+  const table = toTable([toTable({ a: [1] }), toTable({ a: [2, 3] })]);
+  const [batch] = table.batches;
   assert.equal(Object.keys(batch).sort(), Object.keys(new arrow.RecordBatch(batch.schema, batch.data)).sort());
+  assert.equal({ ...table }, { ...new arrow.Table(table.schema, table.batches) });
 });
 
 test('collect merges dictionaries, and widens their indices', async () => {
