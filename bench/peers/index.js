@@ -101,4 +101,4 @@ async function arquero(workload) {
   return [{ run, digest: (table) => digestOf(table.numCols(), table.column('lv'), table.column('rv')) }];
 }
 
-export const PEERS = { 'DuckDB-Wasm': duckDbWasm, Arquero: arquero, Polars: polarsNative, DuckDB: duckDbNative };
+export const LOADERS = { 'DuckDB-Wasm': duckDbWasm, Arquero: arquero, Polars: polarsNative, DuckDB: duckDbNative };

@@ -1,71 +1,49 @@
 // Every workload, beside the JavaScript baselines and, where they are installed, the peers.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { tableToIPC } from 'apache-arrow';
-import { join } from 'arrow-join';
-import { mapJoin } from '../baseline/map-join.js';
-import { typedJoin } from '../baseline/typed-join.js';
 import { barChart } from '../support/chart.js';
-import { HAVE_PEERS, isolated, scaler } from '../support/isolate.js';
+import { ANY_ORDER, BASELINES, OURS, PEERS } from '../support/engines.js';
+import { HAVE_PEERS, scaler } from '../support/isolate.js';
 import { figure, geometricMean, measure, ratio } from '../support/measure.js';
+import { remote } from '../support/remote.js';
 import { BASIC } from '../workloads/basic.js';
 import { H2O } from '../workloads/h2o.js';
 import { STRESS } from '../workloads/stress.js';
-import { digestTable } from '../workloads/tables.js';
 
-const OURS = 'arrow-join';
-const ANY_ORDER = "order: 'any'";
 const GROUPS = {
   'The nine basic workloads': BASIC,
   'The db-benchmark (H2O) joins, 10M rows': H2O,
   'Other shapes and sizes': STRESS,
 };
-/** A form that takes this long is tried once, and not again warm. */
-const SLOW_MS = 500;
 
-/** The quickest of a peer's ways to make the result. One that runs out of memory is passed over. */
-async function quickest(forms) {
-  let best;
-  for (const form of forms) {
-    let ms = 0;
-    try {
-      for (let tries = 0; forms.length > 1 && tries < 3 && ms < SLOW_MS; tries++) {
-        const start = performance.now();
-        await form.run();
-        ms = performance.now() - start;
-      }
-    } catch (error) {
-      console.error(`  passed over: ${error.message.slice(0, 100)}`);
-      continue;
-    }
-    if (!best || ms < best.ms) best = { ...form, ms };
-  }
-  return best;
+/** Writes a workload's tables into `folder`, and describes it. */
+function save({ left, right, options }, folder) {
+  const files = [left, right].map((table, side) => {
+    const file = join(folder, `${side}.arrows`);
+    writeFileSync(file, tableToIPC(table));
+    return file;
+  });
+  return { files, options, columns: [left.schema.names, right.schema.names] };
 }
 
-/** Times one workload. It runs in a process of its own. */
-export async function timeWorkload(name, scale) {
-  const { left, right, options } = { ...BASIC, ...H2O, ...STRESS }[name](scaler(scale));
-  const contenders = {
-    [OURS]: () => join(left, right, options),
-    [ANY_ORDER]: () => join(left, right, { ...options, order: 'any' }),
-  };
-  if (name in BASIC) {
-    contenders['Map join'] = () => mapJoin(left, right, options);
-    contenders['typed arrays'] = () => typedJoin(left, right, options);
+/** Times one workload. Each engine has a process to itself, so that none collects another's garbage. */
+async function timeWorkload(make, engines) {
+  const folder = mkdtempSync(join(tmpdir(), 'arrow-join-'));
+  const workload = save(make(), folder);
+  const url = new URL('../support/engines.js', import.meta.url);
+  const contenders = await Promise.all(engines.map((name) => remote(url, 'loadEngine', name, workload)));
+  rmSync(folder, { recursive: true });
+  gc();
+  try {
+    return await measure(Object.fromEntries(engines.map((name, i) => [name, contenders[i]])), { rounds: 7 });
+  } finally {
+    await Promise.all(contenders.map((contender) => contender.close()));
   }
-  const { PEERS } = HAVE_PEERS ? await import('../peers/index.js') : { PEERS: {} };
-  const streams = [left, right].map((table) => HAVE_PEERS && tableToIPC(table));
-  const workload = { options, columns: [left.schema.names, right.schema.names], ipc: (side) => streams[side] };
-  for (const [peer, load] of Object.entries(PEERS)) {
-    const form = await quickest(await load(workload));
-    if (form) contenders[peer] = form;
-  }
-  return measure(contenders, { digest: digestTable, rounds: 5 });
 }
 
-function section(title, results) {
-  const rivals = [...new Set(results.flatMap(({ times }) => Object.keys(times)))].filter(
-    (name) => name !== OURS && name !== ANY_ORDER,
-  );
+function section(title, results, rivals) {
   const against = (times, rival) => times[rival] / times[OURS];
   const cell = (value) => (Number.isNaN(value) ? 'failed' : value < 1 ? `**${ratio(value)}, a loss**` : ratio(value));
   const means = rivals.map((rival) => geometricMean(results.map(({ times }) => against(times, rival)).filter(Boolean)));
@@ -86,20 +64,16 @@ function section(title, results) {
 export default async function joins({ scale, only = '' }) {
   const sections = [];
   for (const [title, workloads] of Object.entries(GROUPS)) {
-    const results = Object.keys(workloads)
-      .filter((name) => title.includes(only) || name.includes(only))
-      .map((name) => {
-        const times = isolated(import.meta.url, 'timeWorkload', name, scale);
-        console.error(
-          name,
-          Object.entries(times)
-            .map(([who, ms]) => `${who} ${figure(ms)}`)
-            .join(', '),
-        );
-        return { name, times };
-      });
+    const engines = [OURS, ANY_ORDER, ...(workloads === BASIC ? BASELINES : []), ...(HAVE_PEERS ? PEERS : [])];
+    const results = [];
+    for (const [name, make] of Object.entries(workloads)) {
+      if (!title.includes(only) && !name.includes(only)) continue;
+      const times = await timeWorkload(() => make(scaler(scale)), engines);
+      console.error(`${name}: ${engines.map((who) => `${who} ${figure(times[who] ?? NaN)}`).join(', ')}`);
+      results.push({ name, times });
+    }
     if (results.length === 0) continue;
-    const { bars, ...table } = section(title, results);
+    const { bars, ...table } = section(title, results, engines.slice(2));
     const chart = barChart(
       'Time to join, relative to arrow-join',
       'Geometric mean of nine workloads, one thread. Shorter is quicker.',

@@ -3,11 +3,14 @@ import { existsSync } from 'node:fs';
 
 const MARK = 'RESULT ';
 
+/** The flags of every process that a suite starts. */
+export const NODE_FLAGS = ['--expose-gc', '--max-old-space-size=12000'];
+
 /** Calls an export of the module at `url` in a new process, so that it inherits no heap and no compiled code. */
 export function isolated(url, name, ...args) {
   const code = `const module = await import(${JSON.stringify(String(url))});
     console.log('${MARK}' + JSON.stringify(await module.${name}(...${JSON.stringify(args)})));`;
-  const flags = ['--expose-gc', '--max-old-space-size=12000', '--input-type=module', '--eval', code];
+  const flags = [...NODE_FLAGS, '--input-type=module', '--eval', code];
   const output = execFileSync(process.execPath, flags, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
   return JSON.parse(output.slice(output.lastIndexOf(MARK) + MARK.length));
 }

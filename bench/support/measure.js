@@ -9,6 +9,8 @@ import { Bench } from 'tinybench';
 
 /** The least time that one contender runs in a round, so that quick ones are sampled many times. */
 const ROUND_MS = 40;
+/** How long a contender runs before its first turn. */
+const WARM_UP_MS = 500;
 /** A contender slower than this gains nothing from an untimed run before each turn. */
 const WARMED_MS = 1500;
 /** A contender takes no more turns once its samples add up to this. */
@@ -34,49 +36,68 @@ export function ratio(value) {
   return `${figure(value)}x`;
 }
 
-/** One turn: an untimed run, so that it does not pay for the last contender's use of the caches, and then timed ones. */
-async function takeTurn({ name, run, async, firstMs }) {
-  if (firstMs < WARMED_MS) await run();
-  const bench = new Bench({ time: ROUND_MS, iterations: 1, warmup: false, throws: true });
-  // The result is dropped, because tinybench would look inside it.
-  const [{ result }] = await bench
-    .add(name, async ? async () => void (await run()) : () => void run(), { async })
-    .run();
-  return result.latency.p50;
+/** One way to do the work, in this process. `digest` turns its result into what all contenders must agree on. */
+export class Contender {
+  #run;
+  #digest;
+  #async;
+  #firstMs;
+
+  constructor({ run, digest }) {
+    this.#run = run;
+    this.#digest = digest;
+  }
+
+  /** The first run, with its digest, and then a warm-up for the JIT compiler. */
+  async first() {
+    const start = performance.now();
+    const pending = this.#run();
+    this.#async = typeof pending?.then === 'function';
+    const result = await pending;
+    this.#firstMs = performance.now() - start;
+    const digest = await this.#digest?.(result);
+    for (const end = performance.now() + WARM_UP_MS - this.#firstMs; performance.now() < end; ) await this.#run();
+    return { ms: this.#firstMs, digest };
+  }
+
+  /** One turn: an untimed run, so that it does not pay for the last contender's use of the caches, and then timed ones. */
+  async turn() {
+    const [run, async] = [this.#run, this.#async];
+    if (this.#firstMs < WARMED_MS) await run();
+    const bench = new Bench({ time: ROUND_MS, iterations: 1, warmup: false, throws: true });
+    // The result is dropped, because tinybench would look inside it.
+    const [{ result }] = await bench
+      .add('', async ? async () => void (await run()) : () => void run(), { async })
+      .run();
+    return result.latency.p50;
+  }
 }
 
 /**
  * Times contenders side by side, and returns each one's median in milliseconds, by name.
- * A contender is a function, or `{ run, digest }`. Each runs once first, and the digests of the results must be
- * equal; `digest` in the options serves those with none of their own. Then they take turns for `rounds` rounds.
+ * A contender is a function, `{ run, digest }`, or one in another process (remote.js), which is left out if it cannot
+ * finish. Each runs once first, and the digests of the results must be equal; `digest` in the options serves those
+ * with none of their own. Then they take turns for `rounds` rounds.
  */
 export async function measure(contenders, { digest, rounds = 7 } = {}) {
-  const entries = Object.entries(contenders).map(([name, each]) => ({
-    name,
-    digest,
-    ...(typeof each === 'function' ? { run: each } : each),
-    samples: [],
-  }));
-  let expected;
-  for (const entry of entries) {
-    const start = performance.now();
-    const pending = entry.run();
-    entry.async = typeof pending?.then === 'function';
-    const result = await pending;
-    entry.firstMs = performance.now() - start;
-    if (!entry.digest) continue;
-    const found = { name: entry.name, digest: await entry.digest(result) };
-    expected ??= found;
-    deepStrictEqual(
-      found.digest,
-      expected.digest,
-      `${found.name} and ${expected.name} disagree: ${JSON.stringify([found.digest, expected.digest])}`,
-    );
+  const entries = [];
+  for (const [name, each] of Object.entries(contenders)) {
+    const contender = each.turn
+      ? each
+      : new Contender({ digest, ...(typeof each === 'function' ? { run: each } : each) });
+    const first = await contender.first();
+    if (first) entries.push({ name, contender, ...first, samples: [] });
+  }
+  const [expected, ...others] = entries.filter((entry) => entry.digest !== undefined);
+  for (const found of others) {
+    const message = `${found.name} and ${expected.name} disagree: ${JSON.stringify([found.digest, expected.digest])}`;
+    deepStrictEqual(found.digest, expected.digest, message);
   }
   for (let round = 0; round < rounds; round++) {
-    for (const entry of entries) {
-      if (entry.samples.reduce((total, ms) => total + ms, 0) > ENOUGH_MS) continue;
-      entry.samples.push(entry.firstMs > ONCE_MS ? entry.firstMs : await takeTurn(entry));
+    for (const { contender, ms, samples } of entries) {
+      if (samples.reduce((total, sample) => total + sample, 0) > ENOUGH_MS) continue;
+      const sample = ms > ONCE_MS ? ms : await contender.turn();
+      samples.push(sample ?? ms);
     }
   }
   return Object.fromEntries(entries.map(({ name, samples }) => [name, median(samples)]));

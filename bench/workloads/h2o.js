@@ -25,15 +25,15 @@ function columnsOf(domains, side, rows) {
   return Object.fromEntries([...integers, ...texts]);
 }
 
+/** The five joins share their left table, which is slow to make. */
+const leftByRows = new Map();
+
 function task(size, options) {
   return (n) => {
     const counts = [10, Math.max(10, n(1e4)), n(1e7)];
     const domains = counts.map((count, i) => domain(count, i + 1));
-    return sides(
-      columnsOf(domains, 'left', counts[2]),
-      columnsOf(domains.slice(0, size), 'right', counts[size - 1]),
-      options,
-    );
+    if (!leftByRows.has(counts[2])) leftByRows.set(counts[2], columnsOf(domains, 'left', counts[2]));
+    return sides(leftByRows.get(counts[2]), columnsOf(domains.slice(0, size), 'right', counts[size - 1]), options);
   };
 }
 

@@ -1,0 +1,67 @@
+// A contender in a process of its own, which takes its turns when it is told to.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { NODE_FLAGS } from './isolate.js';
+import { Contender } from './measure.js';
+
+/** A form that takes this long is tried once, and not again warm. */
+const SLOW_MS = 500;
+const SCRIPT = fileURLToPath(import.meta.url);
+
+/**
+ * Starts a contender for `measure`. Export `name` of the module at `url` loads its input, and returns its forms: the
+ * ways, as `{ run, digest }`, in which it can do the work. If its process dies, its answers are undefined.
+ */
+export async function remote(url, name, ...args) {
+  const child = fork(SCRIPT, [JSON.stringify([url, name, args])], {
+    execArgv: NODE_FLAGS,
+    stdio: ['ignore', 2, 2, 'ipc'],
+  });
+  const exited = once(child, 'exit').then(() => undefined);
+  const answer = () => Promise.race([once(child, 'message').then(([{ value }]) => value), exited]);
+  const ask = (step) => {
+    child.send(step, () => {});
+    return answer();
+  };
+  await answer();
+  const close = () => {
+    child.kill('SIGKILL');
+    return exited;
+  };
+  return { first: () => ask('first'), turn: () => ask('turn'), close };
+}
+
+/** The quickest form. One that runs out of memory is passed over. */
+async function quickest(forms) {
+  let best;
+  for (const form of forms) {
+    let ms = 0;
+    try {
+      for (let tries = 0; forms.length > 1 && tries < 3 && ms < SLOW_MS; tries++) {
+        const start = performance.now();
+        await form.run();
+        ms = performance.now() - start;
+      }
+    } catch (error) {
+      console.error(`  passed over: ${error.message.slice(0, 100)}`);
+      continue;
+    }
+    if (!best || ms < best.ms) best = { ...form, ms };
+  }
+  return best;
+}
+
+async function serve([url, name, args]) {
+  const forms = await (await import(url))[name](...args);
+  let contender;
+  process.on('message', async (step) => {
+    const form = step === 'first' && (await quickest(forms));
+    if (form) contender = new Contender(form);
+    process.send({ value: await contender?.[step]() });
+  });
+  gc();
+  process.send({});
+}
+
+if (process.argv[1] === SCRIPT) await serve(JSON.parse(process.argv[2]));
