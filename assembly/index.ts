@@ -14,7 +14,7 @@ export { andBits, appendBits, bitsToBytes, countBits } from './bits';
 export { firstRepeat, insertDirect, insertKeys } from './build';
 export { convertDecimals, convertFloats, convertIntegers, floatsToIntegers, integersToFloats } from './convert';
 export { keepAccepted, keptRows } from './filter';
-export { accumulateCounts, closeGroups, countIds, scatterRows } from './group';
+export { accumulateCounts, closeGroups, countIds, placeRows, scatterValues } from './group';
 export { hashBytes } from './hash';
 export {
   addDigit,

@@ -8,6 +8,7 @@ import { getBit } from './bits';
 import { loadInteger } from './convert';
 
 const NO_ORDINAL: u32 = u32.MAX_VALUE;
+const WARMED_ROWS: u32 = 64;
 
 /** Gives -0 the bits of 0, and every NaN the bits of one positive NaN, which is above infinity. */
 export function canonicalFloats(valuesPtr: usize, rows: u32, outPtr: usize): void {
@@ -167,6 +168,18 @@ function sameBytes(aPtr: usize, bPtr: usize, length: u32): bool {
   return !v128.any_true(v128.or(different, last));
 }
 
+/** Reads both ends of some build rows at once, so that their cache misses overlap. The sum only keeps the reads. */
+function warmRows(idsPtr: usize, rows: u32, offsetsPtr: usize, bytesPtr: usize): u32 {
+  let sum: u32 = 0;
+  for (let at = idsPtr; at < idsPtr + (rows << 2); at += 4) {
+    const id = load<i32>(at);
+    const boundsPtr = offsetsPtr + ((id & ~(id >> 31)) << 2);
+    const start = load<u32>(boundsPtr);
+    sum += u32(load<u8>(bytesPtr + start)) + u32(load<u8>(bytesPtr + (id < 0 ? start : load<u32>(boundsPtr, 4))));
+  }
+  return sum;
+}
+
 /**
  * Confirms matches that were found by hash. Row i, if its id is not -1, must have the bytes of build row `ids[i]`;
  * if not, its id becomes -1. Returns how many did. Either side may go through dictionary codes (0 for none), and
@@ -185,6 +198,9 @@ export function confirmBytes(
 ): u32 {
   let refuted: u32 = 0;
   for (let row: u32 = 0; row < rows; row++) {
+    if (row % WARMED_ROWS == 0 && !buildCodesPtr) {
+      warmRows(idsPtr + (row << 2), min(WARMED_ROWS, rows - row), buildOffsetsPtr, buildBytesPtr);
+    }
     const id = load<i32>(idsPtr + (row << 2));
     if (id < 0 || (validityPtr && !getBit(validityPtr, row))) continue;
     const ours = offsetsPtr + ((codesPtr ? load<u32>(codesPtr + (row << 2)) : row) << 2);

@@ -85,7 +85,10 @@ export function seekPair(idsPtr: usize, rows: u32, boundsPtr: usize, least: u32,
   return row;
 }
 
-/** Writes `pairs` pairs, leaving out the first `skip` of the first row's. */
+/**
+ * Writes `pairs` pairs, leaving out the first `skip` of the first row's.
+ * Where `groupRowsPtr` is 0, the other side is given by its places in the groups, and not by its rows.
+ */
 export function expandPairs(
   idsPtr: usize,
   boundsPtr: usize,
@@ -96,19 +99,22 @@ export function expandPairs(
   outRowsPtr: usize,
   outOthersPtr: usize,
 ): void {
+  const lanes = i32x4(0, 1, 2, 3);
   let done: u32 = 0;
   for (let row: u32 = 0, skipped = skip; done < pairs; row++, skipped = 0) {
     const id = load<i32>(idsPtr + (row << 2));
     const size = groupSize(boundsPtr, id);
     const count = min(max(size, least) - skipped, pairs - done);
-    const fromPtr = groupRowsPtr + ((load<u32>(boundsPtr + (id << 2)) + skipped) << 2);
+    const first = load<u32>(boundsPtr + (id << 2)) + skipped;
     const numbers = i32x4.splat(row);
     const none = i32x4.splat(-i32(size == 0));
     // Four at a time, and always once: most groups then take the same path, whatever their size.
     let at: u32 = 0;
     do {
       v128.store(outRowsPtr + ((done + at) << 2), numbers);
-      v128.store(outOthersPtr + ((done + at) << 2), v128.or(v128.load(fromPtr + (at << 2)), none));
+      const place = first + at;
+      const others = groupRowsPtr ? v128.load(groupRowsPtr + (place << 2)) : i32x4.add(i32x4.splat(place), lanes);
+      v128.store(outOthersPtr + ((done + at) << 2), v128.or(others, none));
       at += 4;
     } while (at < count);
     done += count;

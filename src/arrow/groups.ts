@@ -1,19 +1,31 @@
 import { at, type Ptr, type Scope } from '../wasm/scope.js';
-import { allocFilled, task, type Work } from '../wasm/work.js';
+import { allocFilled, forEach, task, type Work } from '../wasm/work.js';
+import type { Chunked } from './chunked.js';
+import { load } from './load.js';
+import { Resident, type Shape } from './resident.js';
 
-/** The ids handled between two checks of the limits. */
-const STEP_ROWS = 2 ** 16;
+/** The rows handled between two checks of the limits. */
+const STEP_ROWS = 2 ** 15;
 
-/** Row numbers sorted by id: group `id` is `rows[bounds[id] .. bounds[id + 1])`, ascending. Group -1 is empty. */
+/** Rows sorted by id: group `id` has places `bounds[id] .. bounds[id + 1]`, in row order. Group -1 is empty. */
 export interface Groups {
   readonly bounds: Ptr;
+  /** The row in each place, or 0 if `places` was asked for. */
   readonly rows: Ptr;
+  /** The place of each row, or 0 if `rows` was asked for. */
+  readonly places: Ptr;
   /** The rows in the largest group. */
   readonly largest: number;
 }
 
-/** Groups `rows` row numbers by their ids, which are below `count`, or -1 for none. */
-export function* groupRows(scope: Scope, ids: Ptr, rows: number, count: number): Work<Groups> {
+/** Groups `rows` rows by their ids, which are below `count`, or -1 for none. */
+export function* groupRows(
+  scope: Scope,
+  ids: Ptr,
+  rows: number,
+  count: number,
+  wanted: 'rows' | 'places' = 'rows',
+): Work<Groups> {
   const bounds = at(yield* allocFilled(scope, (count + 2) * 4, 0), 1);
   for (let row = 0; row < rows; row += STEP_ROWS) {
     yield task('countIds', at(ids, row), Math.min(STEP_ROWS, rows - row), bounds);
@@ -24,12 +36,42 @@ export function* groupRows(scope: Scope, ids: Ptr, rows: number, count: number):
   for (let id = 0; id < count; id += STEP_ROWS) {
     yield task('accumulateCounts', at(bounds, id + 1), Math.min(STEP_ROWS, count - id), state);
   }
-  const sorted = scope.alloc(rows * 4);
+  const out = scope.alloc(rows * 4);
+  const scratch = scope.child();
   for (let row = 0; row < rows; row += STEP_ROWS) {
     const step = Math.min(STEP_ROWS, rows - row);
-    yield task('scatterRows', at(ids, row), step, row, bounds, sorted);
+    const places = wanted === 'places' ? at(out, row) : scratch.alloc(step * 4);
+    yield task('placeRows', at(ids, row), step, bounds, places);
+    if (wanted === 'rows') {
+      const numbers = scratch.alloc(step * 4);
+      scope.kernels.fillSequence(numbers, step, row, 1);
+      yield task('scatterValues', numbers, 4, places, step, out);
+    }
+    scratch.close();
     yield step;
   }
   scope.kernels.closeGroups(bounds);
-  return { bounds, rows: sorted, largest: scope.word(state, 1) };
+  return { bounds, rows: 0, places: 0, [wanted]: out, largest: scope.word(state, 1) };
+}
+
+/** Whether {@link loadGrouped} takes a column of this shape, if it has no nulls. */
+export function canLoadGrouped({ layout, width }: Shape): boolean {
+  return (layout === 'fixed' || layout === 'codes') && width <= 16;
+}
+
+function* scatterStep(scope: Scope, to: Resident, from: Chunked, start: number, places: Ptr): Work<void> {
+  const { values, length } = yield* load(scope, to.shape, from, start, Math.min(from.length, start + STEP_ROWS));
+  yield task('scatterValues', values, to.shape.width, at(places, start), length, to.values);
+  yield length;
+}
+
+/** Copies a column into the arena with each row in its place, so that a group's values lie side by side. */
+export function* loadGrouped(scope: Scope, shape: Shape, from: Chunked, places: Ptr): Work<Resident> {
+  const column = new Resident(shape);
+  column.length = from.length;
+  column.values = scope.alloc(from.length * shape.width);
+  yield* forEach(scope, Math.ceil(from.length / STEP_ROWS), (scratch, step) =>
+    scatterStep(scratch, column, from, step * STEP_ROWS, places),
+  );
+  return column;
 }

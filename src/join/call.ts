@@ -69,9 +69,9 @@ export class JoinCall {
   }
 
   /** Matches the two sides. The output is that of each pairing in turn. */
-  *pair(scope: Scope, left: Input, right: Input, options = this.options): Work<Pairing[]> {
+  *pair(scope: Scope, left: Input, right: Input, options = this.options, byPlace?: () => boolean): Work<Pairing[]> {
     const { built, tracker } = this;
-    if (!built) return yield* pairTables(scope, left, right, options, tracker);
+    if (!built) return yield* pairTables(scope, left, right, options, tracker, byPlace);
     if (mustBeUnique(options, 'left')) yield* checkUnique(scope, keySources(scope, left), 'left', options);
     const marks = yield* built.begin(scope, options, tracker);
     const pairing = yield* built.probe(scope, left, marks, options, tracker);

@@ -4,10 +4,12 @@ import type { RecordBatch } from 'apache-arrow/recordbatch';
 import { makeBatch } from '../arrow/batches.js';
 import type { Chunked } from '../arrow/chunked.js';
 import { gatherSome, type Pick } from '../arrow/gather.js';
+import { canLoadGrouped, loadGrouped } from '../arrow/groups.js';
 import { load } from '../arrow/load.js';
 import { Resident, type Shape } from '../arrow/resident.js';
 import { share } from '../arrow/share.js';
 import { store } from '../arrow/store.js';
+import { mayBeNull } from '../keys/layout.js';
 import type { Scope } from '../wasm/scope.js';
 import type { Work } from '../wasm/work.js';
 import type { Output } from './output.js';
@@ -28,6 +30,13 @@ export function emptyBatch(scope: Scope, { schema, columns }: Output): RecordBat
     schema,
     0,
     columns.map(({ shape }) => store(scope, new Resident(shape))),
+  );
+}
+
+/** Whether the right's columns can all be laid out group by group, which spares the gather its random reads. */
+export function canGroupRight(scope: Scope, { columns }: Output): boolean {
+  return columns.every(
+    ({ side, shape, column }) => side === 'left' || (canLoadGrouped(shape) && !mayBeNull(column.source(scope))),
   );
 }
 
@@ -61,11 +70,13 @@ export class Emitter {
 
   /** Loads the other side's columns, and gives the spans to gather. */
   *open(scope: Scope): Work<Iterable<Span>> {
-    const { side, keep, total } = this.counted;
+    const { side, keep, total, groups } = this.counted;
     if (total === 0) return [];
     for (const { shape, side: own, column, fallback } of this.#output.columns) {
       const driver = own === side ? column : keep === 'misses' ? fallback : undefined;
       if (driver) this.#feeds.push({ shape, source: driver.source(scope) });
+      else if (groups?.places)
+        this.#feeds.push({ shape, resident: yield* loadGrouped(scope, shape, column.source(scope), groups.places) });
       else this.#feeds.push({ shape, resident: keep === 'misses' ? new Resident(shape) : yield* column.resident() });
     }
     return spansOf(scope, this.counted, this.#batchRows);

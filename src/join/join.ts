@@ -7,7 +7,7 @@ import { type Budget, MAX_ROWS } from '../limits.js';
 import type { Scope } from '../wasm/scope.js';
 import { forEach, type Work } from '../wasm/work.js';
 import { JoinCall } from './call.js';
-import { Emitter, emptyBatch } from './emit.js';
+import { canGroupRight, Emitter, emptyBatch } from './emit.js';
 import type { JoinIndex } from './join-index.js';
 import { JOIN_RULES, type JoinOptions } from './options.js';
 import { chooseColumns, describeOutput } from './output.js';
@@ -49,7 +49,7 @@ export function* joinTables(scope: Scope, call: JoinCall, table: TableLike): Wor
   tracker.lap('gather');
 
   const emitters: Emitter[] = [];
-  for (const pairing of yield* call.pair(scope, left, right))
+  for (const pairing of yield* call.pair(scope, left, right, options, () => canGroupRight(scope, output)))
     emitters.push(yield* Emitter.count(scope, output, pairing));
   const total = emitters.reduce((rows, { counted }) => rows + counted.total, 0);
   admitOutput(

@@ -28,17 +28,17 @@ function* marked(scope: Scope, ids: Ptr, rows: number, count: number): Work<Ptr>
   return marks;
 }
 
-function* grouped(scope: Scope, ids: Ptr, rows: number, count: number, idIsRow: boolean): Work<Groups | undefined> {
-  return idIsRow ? undefined : yield* groupRows(scope, ids, rows, count);
-}
-
-/** Matches two tables. The output is that of each pairing in turn. */
+/**
+ * Matches two tables. The output is that of each pairing in turn.
+ * `byPlace` says whether right rows that need grouping may be given by their places in the groups.
+ */
 export function* pairTables(
   scope: Scope,
   left: Input,
   right: Input,
   options: JoinOptions,
   tracker: Tracker,
+  byPlace?: () => boolean,
 ): Work<Pairing[]> {
   const build = planBuild(left.numRows, right.numRows, options.build);
   tracker.build = build;
@@ -55,8 +55,7 @@ export function* pairTables(
   const ids = { left: matched.probeIds, right: matched.probeIds, [build]: matched.ids };
   const count = inputs[build].numRows;
   const marksOf = (side: Pairing['side']): Work<Ptr> => marked(scope, ids[side], inputs[side].numRows, count);
-  const groupsOf = (side: Pairing['side']): Work<Groups | undefined> =>
-    grouped(scope, ids[side], inputs[side].numRows, count, side === build && matched.unique);
+  const idIsRow = (side: Pairing['side']): boolean => side === build && matched.unique;
 
   const pairings: Pairing[] = [];
   if (filtersLeft(options)) {
@@ -70,12 +69,15 @@ export function* pairTables(
       ids: ids.right,
       rows: right.numRows,
       keep: 'hits',
-      groups: yield* groupsOf('left'),
+      groups: idIsRow('left') ? undefined : yield* groupRows(scope, ids.left, left.numRows, count),
     });
     if (options.how === 'left')
       pairings.push(yield* unmatched(scope, 'left', ids.left, left.numRows, yield* marksOf('right')));
   } else {
-    pairings.push(leftPairing(ids.left, left.numRows, yield* groupsOf('right'), options));
+    const groups = idIsRow('right')
+      ? undefined
+      : yield* groupRows(scope, ids.right, right.numRows, count, byPlace?.() ? 'places' : 'rows');
+    pairings.push(leftPairing(ids.left, left.numRows, groups, options));
     if (keepsRight(options))
       pairings.push(yield* unmatched(scope, 'right', ids.right, right.numRows, yield* marksOf('left')));
   }

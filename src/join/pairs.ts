@@ -32,6 +32,7 @@ export interface Span {
 export interface Pairs {
   /** Driving rows, counted from the span's start. Undefined where each is there exactly once, in order. */
   readonly own?: Indices;
+  /** The other side's rows, or their places if the groups have those. */
   readonly other: Indices;
 }
 

@@ -216,4 +216,22 @@ test('bad arguments name the cause', () => {
   throwsCode(() => join({ k: [[1]] }, { k: [[1]] }, { on: 'k' }), 'TYPE_MISMATCH', /cannot be a key/);
 });
 
+test('right columns of every fixed width follow their rows into groups', () => {
+  const rows = Array.from(rowNumbers(40_000));
+  const right = tableOf({
+    k: arrow.makeVector(Int32Array.from(rows, (row) => (row * 7) % 5)),
+    byte: arrow.makeVector(Int8Array.from(rows)),
+    short: arrow.makeVector(Uint16Array.from(rows)),
+    double: arrow.makeVector(Float64Array.from(rows)),
+    decimal: unitsVector(new arrow.Decimal(0, 20, 128), rows.map(BigInt)),
+    word: [new arrow.Dictionary(new arrow.Utf8(), new arrow.Int8()), rows.map((row) => `w${row % 11}`)],
+  });
+  const all = toRows(right);
+  const none = { k: 9, byte: null, short: null, double: null, decimal: null, word: null };
+  const expected = [...all.filter(({ k }) => k === 3), none, ...all.filter(({ k }) => k === 0)];
+  for (const build of ['left', 'right']) {
+    assert.equal(toRows(join({ k: Int32Array.of(3, 9, 0) }, right, { on: 'k', how: 'left', build })), expected);
+  }
+});
+
 test.run();
