@@ -42,4 +42,8 @@ try {
 } catch {
   process.exitCode = 1;
 }
+// Node's types have no WebAssembly namespace. Only internal declarations name it, but a user's check reads those too.
+for (const name of readdirSync('dist', { recursive: true }).filter((name) => name.endsWith('.d.ts'))) {
+  writeFileSync(`dist/${name}`, readFileSync(`dist/${name}`, 'utf8').replace(/\bWebAssembly\.[A-Z]\w+/g, 'object'));
+}
 cpSync(`${GENERATED}/kernels.wasm`, 'dist/generated/kernels.wasm');

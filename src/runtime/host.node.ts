@@ -10,9 +10,13 @@ import { isHidden, type LocalFile } from './local-file.js';
 /** The most that one system call reads. */
 const READ_BYTES = 2 ** 30;
 
-/** The value of an environment variable. */
+/** The value of an environment variable. One that Deno is not allowed to read counts as unset. */
 export function environmentVariable(name: string): unknown {
-  return process.env[name];
+  try {
+    return process.env[name];
+  } catch {
+    return undefined;
+  }
 }
 
 const versionOf = (stats: BigIntStats): string => `${stats.dev}:${stats.ino}:${stats.size}:${stats.mtimeNs}`;

@@ -16,7 +16,7 @@ export function findThreads(): Threads | undefined {
     cores: navigator.hardwareConcurrency,
     module: sharedModule,
     start(assignment, onReport): void {
-      const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
+      const worker = new Worker(new URL('./arrow-join-worker.js', import.meta.url), { type: 'module' });
       worker.onmessage = ({ data }): void => onReport(data);
       worker.onerror = (event): void => {
         event.preventDefault();

@@ -1,3 +1,4 @@
+// A bundler may leave this script behind, and its name is then looked up beside the bundle: it must be no one else's.
 import { type Assignment, serve } from './board.js';
 
 self.onmessage = ({ data }: MessageEvent<Assignment>): void => {

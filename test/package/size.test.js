@@ -1,0 +1,51 @@
+// `node test/package/size.test.js` also prints the sizes.
+import { gzipSync } from 'node:zlib';
+import { build } from 'esbuild';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { bundleWorker } from '../support/workerd.js';
+import { root } from './project.js';
+
+/** Budgets in kB, minified and gzipped, with Arrow and WebAssembly. */
+const BUDGETS = {
+  "export { join } from 'arrow-join'": { browser: 60, worker: 60 },
+  "export * from 'arrow-join'": { browser: 94, worker: 77 },
+  "export * from 'arrow-join/ipc'": { browser: 111, worker: 97 },
+  "export * from 'arrow-join/parquet'": { browser: 197, worker: 182 },
+  "export * from 'arrow-join/cloudflare'": { worker: 131 },
+};
+
+const bundlers = {
+  async browser(contents, platform = 'browser') {
+    const stdin = { contents, resolveDir: root };
+    return (await build({ stdin, bundle: true, minify: true, write: false, format: 'esm', platform })).outputFiles;
+  },
+  worker: (contents) => bundleWorker(contents, { minify: true }),
+};
+const textOf = ([{ contents }]) => Buffer.from(contents).toString();
+
+for (const [program, budgets] of Object.entries(BUDGETS)) {
+  for (const [target, budget] of Object.entries(budgets)) {
+    test(`for a ${target}, "${program}" is within ${budget} kB and generates no code`, async () => {
+      const files = await bundlers[target](program);
+      const size = files.reduce((sum, { contents }) => sum + gzipSync(contents).length, 0) / 1000;
+      console.log(`${size.toFixed(1)} kB in a ${target}: ${program}`);
+      assert.ok(size <= budget, `It is ${size} kB.`);
+      assert.equal(textOf(files).match(/.{0,60}(?<![\w$.])(eval|Function)\(.{0,60}/g), null);
+    });
+  }
+}
+
+for (const platform of ['browser', 'node']) {
+  test(`for ${platform}, only a program that calls joinAsync holds the thread pool`, async () => {
+    const holds = async (name) => {
+      const text = textOf(await bundlers.browser(`export { ${name} } from 'arrow-join'`, platform));
+      // Every WebAssembly module starts "AGFzbQ" in base64, and the pool has a second.
+      return [/Atomics/.test(text), /new Worker|worker_threads/.test(text), text.split('AGFzbQ').length - 1];
+    };
+    assert.equal(await holds('join'), [false, false, 1]);
+    assert.equal(await holds('joinAsync'), [true, true, 2]);
+  });
+}
+
+test.run();
