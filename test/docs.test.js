@@ -4,7 +4,7 @@
 // - A block that starts with `// Worker` runs in workerd instead: it gets one GET request, and must answer 200.
 // - A page may have test/docs/<page>.js, whose default export is `async (code) => ({ code, close })`. It sets up what
 //   the page's examples reach for, such as a loopback server, and may rewrite their addresses to match. For a Worker it
-//   may add `miniflare`, options such as bindings.
+//   may add `miniflare`, options such as bindings. If it exports `canRun(code)`, the examples that this refuses are skipped.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { test } from 'uvu';
@@ -39,10 +39,11 @@ test.after(() => rmSync(scratch, { recursive: true }));
 for (const page of pages) {
   const name = basename(page, '.md');
   const blocks = [...readFileSync(new URL(page, root), 'utf8').matchAll(/^```js\n(.*?)^```/gms)];
+  const setupFile = new URL(`docs/${name}.js`, import.meta.url);
+  const setup = existsSync(setupFile) ? await import(setupFile) : { default: (code) => ({ code }) };
   for (const [index, [, code]] of blocks.entries()) {
-    test(`example ${index + 1} of ${page} runs`, async () => {
-      const setup = new URL(`docs/${name}.js`, import.meta.url);
-      const ready = existsSync(setup) ? await (await import(setup)).default(code) : { code };
+    (setup.canRun?.(code) === false ? test.skip : test)(`example ${index + 1} of ${page} runs`, async () => {
+      const ready = await setup.default(code);
       try {
         if (code.startsWith('// Worker')) await runInWorker(ready.code, ready.miniflare);
         else await runInNode(ready.code, `${name}-${index}`);

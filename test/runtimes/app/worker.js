@@ -1,0 +1,3 @@
+import { runSuite } from './suite.js';
+
+self.onmessage = async ({ data }) => self.postMessage(await runSuite(data));

@@ -1,0 +1,181 @@
+// Runs app/suite.js against the packed package, in every runtime and through every bundler.
+import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { toTable } from 'arrow-join';
+import { build } from 'esbuild';
+import { Miniflare } from 'miniflare';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { install, pack, pinned, run } from '../package/project.js';
+import { fromArrow, range } from '../parquet/support/files.js';
+import { withServer } from '../parquet/support/server.js';
+import { closeBrowser, testWith, toolPath, toolUrl, withPage } from './tools.js';
+
+const CODECS = ['BROTLI', 'GZIP', 'LZ4', 'LZ4_RAW', 'SNAPPY', 'UNCOMPRESSED', 'ZSTD'];
+const PASSED = { passed: 12, failures: [] };
+const ISOLATION = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
+const CORS = {
+  'access-control-allow-origin': '*',
+  'access-control-allow-headers': 'range',
+  'access-control-expose-headers': 'content-range, etag',
+};
+
+const rows = range(20).map((id) => ({ id, text: `the quick brown fox ${id}` }));
+const parquet = Object.fromEntries(
+  CODECS.map((codec) => [
+    `${codec}.parquet`,
+    fromArrow(toTable(rows), (builder, { Compression }) => builder.setCompression(Compression[codec])),
+  ]),
+);
+
+const project = await install(await pack(), pinned('apache-arrow'));
+cpSync(new URL('app', import.meta.url), project, { recursive: true });
+cpSync(new URL('../support/reference.js', import.meta.url), join(project, 'reference.js'));
+mkdirSync(join(project, 'data'));
+for (const [name, bytes] of Object.entries(parquet)) writeFileSync(join(project, 'data', name), bytes);
+
+/** Calls `start` with the suite's setting while the Parquet files are served, and checks the report that it gives. */
+function conforms(expectations, start) {
+  const allow = (reply, { method }) => ({
+    ...(method === 'OPTIONS' ? { status: 204 } : reply),
+    headers: { ...reply.headers, ...CORS },
+  });
+  return withServer(parquet, allow, async ({ urls }) => {
+    const report = await start({ ...expectations, urls, rows });
+    assert.equal(report, PASSED, report.failures.join('\n'));
+  });
+}
+
+/** The files under a folder of the project, by their paths within it. */
+function filesIn(folder) {
+  const paths = readdirSync(join(project, folder), { recursive: true });
+  const files = paths.filter((path) => statSync(join(project, folder, path)).isFile());
+  return Object.fromEntries(files.map((path) => [path, readFileSync(join(project, folder, path))]));
+}
+
+const command =
+  (file, ...args) =>
+  async (setting) => {
+    const env = { DENO_NO_UPDATE_CHECK: '1', DENO_DIR: join(project, '.deno'), DO_NOT_TRACK: '1' };
+    return JSON.parse(await run(project, file, [...args, 'command.js', JSON.stringify(setting)], env));
+  };
+
+test('in Node', () =>
+  conforms(
+    { threads: 2, folder: 'data', strict: true },
+    command(process.execPath, '--disallow-code-generation-from-strings'),
+  ));
+
+testWith('bun')('in Bun', () =>
+  conforms({ threads: 2, folder: 'data' }, command(toolPath('.bin/bun'), '--no-install')),
+);
+
+testWith('deno')('in Deno, allowed only to read and to fetch', () =>
+  conforms(
+    { threads: 2, folder: 'data' },
+    command(toolPath('.bin/deno'), 'run', '--no-prompt', '--allow-read', '--allow-net=127.0.0.1'),
+  ),
+);
+
+testWith('wrangler')('in workerd, as wrangler bundles it', async () => {
+  // Without its banner, wrangler does not look for updates.
+  const env = {
+    WRANGLER_SEND_METRICS: 'false',
+    WRANGLER_HIDE_BANNER: 'true',
+    XDG_CONFIG_HOME: join(project, '.config'),
+  };
+  await run(project, toolPath('.bin/wrangler'), ['deploy', '--dry-run', '--outdir', 'deployed'], env);
+  const worker = new Miniflare({
+    modules: true,
+    modulesRoot: join(project, 'deployed'),
+    scriptPath: join(project, 'deployed/cloudflare.js'),
+    modulesRules: [{ type: 'CompiledWasm', include: ['**/*.wasm'] }],
+    durableObjects: { TABLETS: { className: 'Tablet', useSQLite: true } },
+    compatibilityDate: '2025-01-01',
+    host: '127.0.0.1',
+    cf: false,
+  });
+  const ask = async (init) => (await worker.dispatchFetch('http://localhost/', init)).json();
+  try {
+    await conforms({ threads: 1, strict: true }, (setting) => ask({ method: 'POST', body: JSON.stringify(setting) }));
+    assert.equal(await ask(), [{ id: 2, city: 'Lima' }]);
+  } finally {
+    await worker.dispose();
+  }
+});
+
+const reportAt = (url, setting) =>
+  withPage(`${url}?${new URLSearchParams({ setting: JSON.stringify(setting) })}`, async (page, errors) => {
+    const report = JSON.parse(await page.locator('output').textContent());
+    assert.equal(errors, []);
+    return report;
+  });
+
+/** Runs a built site in Chromium, under a policy that forbids generated code. The Parquet files have another origin. */
+function siteConforms(files, { isolated, ...expectations }) {
+  return conforms({ strict: true, ...expectations }, (setting) => {
+    const policy = `default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src ${new URL(setting.urls[0]).origin}`;
+    const secure = (reply, { path }) => ({
+      ...reply,
+      headers: {
+        'content-type': path.endsWith('.html') ? 'text/html' : 'text/javascript',
+        'content-security-policy': policy,
+        ...(isolated && ISOLATION),
+      },
+    });
+    return withServer(files, secure, ({ url }) => reportAt(url('index.html'), setting));
+  });
+}
+
+let viteBuild;
+for (const isolated of [true, false]) {
+  for (const inWorker of [false, true]) {
+    const place = `${inWorker ? 'in a worker' : 'on the main thread'}, ${isolated ? '' : 'not '}isolated`;
+    testWith('chromium', 'vite')(`in Chromium ${place}, built by Vite`, async () => {
+      viteBuild ??= run(project, toolPath('.bin/vite'), ['build']);
+      await viteBuild;
+      await siteConforms(filesIn('dist'), { isolated, inWorker, threads: isolated ? 2 : 1 });
+    });
+  }
+}
+
+testWith('chromium', 'vite')("in Chromium, from Vite's development server", async () => {
+  const { createServer } = await import(toolUrl('vite'));
+  const server = await createServer({
+    root: project,
+    logLevel: 'error',
+    server: { host: '127.0.0.1', port: 0, headers: ISOLATION },
+  });
+  try {
+    await server.listen();
+    await conforms({ threads: 2 }, (setting) => reportAt(server.resolvedUrls.local[0], setting));
+  } finally {
+    await server.close();
+  }
+});
+
+for (const [outdir, threads, options] of [
+  ['no options', 1, {}],
+  ['modules', 1, { format: 'esm' }],
+  [
+    'the worker entry',
+    2,
+    { format: 'esm', entryPoints: { main: 'main.js', 'arrow-join-worker': 'arrow-join/worker' } },
+  ],
+]) {
+  testWith('chromium')(`in Chromium, built by esbuild with ${outdir}`, async () => {
+    await build({
+      absWorkingDir: project,
+      entryPoints: ['main.js'],
+      bundle: true,
+      outdir,
+      logLevel: 'error',
+      ...options,
+    });
+    const page = { 'index.html': readFileSync(join(project, 'index.html')) };
+    await siteConforms({ ...page, ...filesIn(outdir) }, { isolated: true, threads });
+  });
+}
+
+test.after(closeBrowser);
+test.run();
