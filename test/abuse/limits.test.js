@@ -69,6 +69,12 @@ test('a result of 2^31 rows is refused for its rows, and one just under only for
   throwsCode(attempt(2 ** 15 - 1), 'LIMIT_EXCEEDED', /2147418112 rows.*maxMemory is 2147483648/);
 });
 
+test("with no maxMemory, a call is still refused past WebAssembly's 4 GiB, and the next one works", () => {
+  const options = { on: 'k', build: 'right', maxMemory: Infinity };
+  throwsCode(() => join(one, [toTable(one), nullTable(2 ** 30)], options), 'LIMIT_EXCEEDED', /4 GiB/);
+  assert.is(join(one, one, options).numRows, 1);
+});
+
 test('toRows refuses a few bytes that stand for more values than memory holds', () => {
   const lists = rawVector({
     type: new arrow.List(new arrow.Field('item', new arrow.Null(), true)),
