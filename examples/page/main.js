@@ -5,6 +5,8 @@ import { openDataset } from 'arrow-join/parquet';
 import { $, counted, element, say, showBaseline, showJoin } from './view.js';
 
 const SIDES = ['left', 'right'];
+/** The two joins are compared on at most this many rows of each table: the Map join takes minutes on the whole sample. */
+const COMPARED_ROWS = 100_000;
 const tables = {};
 let joined;
 
@@ -70,16 +72,29 @@ async function loadSample(signal) {
   return 'Ready.';
 }
 
-function runBaseline(options, signal) {
+function runBaseline(inputs, options, signal) {
   signal.throwIfAborted();
   const worker = new Worker('baseline.js', { type: 'module' });
-  const streams = SIDES.map((side) => sendTable(tables[side], { signal }));
+  const streams = inputs.map((table) => sendTable(table, { signal }));
   worker.postMessage({ streams, options }, streams);
   return new Promise((resolve, reject) => {
     worker.onmessage = ({ data }) => resolve(data);
     worker.onerror = () => resolve({ failure: 'its worker stopped.' });
     signal.onabort = () => reject(signal.reason);
   }).finally(() => worker.terminate());
+}
+
+/** Shows the Map join's time beside ours. `whole` is ours on the whole tables, which serves if they are small. */
+async function compare(whole, options, signal) {
+  const inputs = SIDES.map((side) => tables[side].slice(0, COMPARED_ROWS));
+  let [ours, scope] = [whole, 'On the whole tables'];
+  if (SIDES.some((side) => tables[side].numRows > COMPARED_ROWS)) {
+    const start = performance.now();
+    const { numRows } = await joinAsync(...inputs, { ...options, signal });
+    ours = { numRows, ms: performance.now() - start };
+    scope = `On up to ${counted(COMPARED_ROWS, 'row')} of each table`;
+  }
+  showBaseline(scope, ours, await runBaseline(inputs, options, signal));
 }
 
 async function runJoin(signal) {
@@ -101,7 +116,7 @@ async function runJoin(signal) {
 
   say('Joined. Now timing the same join in plain JavaScript…');
   $('progress').removeAttribute('value');
-  showBaseline(joined, ms, await runBaseline(options, signal));
+  await compare({ numRows: joined.numRows, ms }, options, signal);
   return 'Done.';
 }
 

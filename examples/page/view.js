@@ -44,20 +44,21 @@ export function showJoin(table, { strategy, build, partitions, threads, peakMemo
     `Strategy: ${strategy}, built on the ${build}, ${counted(partitions, 'partition')}, ` +
     `${counted(threads, 'thread')}, ${Math.ceil(peakMemory / 2 ** 20)} MiB at most.`;
   drawBars('#phases', phases);
-  drawBars('#times', { 'arrow-join': ms });
+  $('#time').textContent = `Joined in ${ms.toFixed(0)} ms`;
+  $('#times').replaceChildren();
   $('#comparison').textContent = '';
   $('#result').hidden = false;
 }
 
-export function showBaseline(table, ms, baseline) {
+export function showBaseline(scope, { numRows, ms }, baseline) {
   if (baseline.failure) {
     $('#comparison').textContent = `The Map join cannot join these tables: ${baseline.failure}`;
-  } else if (baseline.numRows !== table.numRows) {
+  } else if (baseline.numRows !== numRows) {
     $('#comparison').textContent =
-      `The Map join found ${counted(baseline.numRows, 'row')}: it compares keys as JavaScript values, so 1 is not 1n.`;
+      `The Map join found other rows: it compares keys as JavaScript values, so 1 is not 1n.`;
   } else {
     drawBars('#times', { 'arrow-join': ms, 'Map join': baseline.ms });
     $('#comparison').textContent =
-      `A join on a JavaScript Map took ${(baseline.ms / ms).toFixed(1)} times as long. Each ran once.`;
+      `${scope}, a join on a JavaScript Map took ${(baseline.ms / ms).toFixed(1)} times as long. Each ran once.`;
   }
 }

@@ -109,13 +109,10 @@ pageTest('a join of the flights sample shows progress, can be cancelled, and run
   assert.is(await press(page, '#join'), 'Cancelled.');
   assert.not(await page.isVisible('#result'));
 
-  await page.click('#join');
-  await page.locator('#result').waitFor();
+  assert.is(await press(page, '#join'), 'Done.');
   assert.is(await page.textContent('#count'), 'The first 10 of 3,000,000 rows');
   assert.match(await page.textContent('#plan'), /built on the right/);
-  // The baseline is still running, and cancelling it keeps the result.
-  await page.dispatchEvent('#cancel', 'click');
-  await settled(page);
+  assert.match(await page.textContent('#comparison'), /^On up to 100,000 rows of each table, a join/);
   assert.is(await page.locator('tr:visible').count(), 11);
 });
 
