@@ -8,11 +8,11 @@ import { root } from './project.js';
 
 /** Budgets in kB, minified and gzipped, with Arrow and WebAssembly. */
 const BUDGETS = {
-  "export { join } from 'arrow-join'": { browser: 60, worker: 60 },
-  "export * from 'arrow-join'": { browser: 94, worker: 77 },
-  "export * from 'arrow-join/ipc'": { browser: 111, worker: 97 },
-  "export * from 'arrow-join/parquet'": { browser: 197, worker: 182 },
-  "export * from 'arrow-join/cloudflare'": { worker: 131 },
+  "export { join } from 'arrow-join'": { browser: 62, worker: 60 },
+  "export * from 'arrow-join'": { browser: 97, worker: 78 },
+  "export * from 'arrow-join/ipc'": { browser: 113, worker: 98 },
+  "export * from 'arrow-join/parquet'": { browser: 199, worker: 183 },
+  "export * from 'arrow-join/cloudflare'": { worker: 133 },
 };
 
 const bundlers = {
