@@ -2,6 +2,7 @@ import type { Data } from 'apache-arrow/data';
 import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../errors.js';
+import { MAX_ROWS } from '../limits.js';
 import { isDense, isLarge, isView, layoutOf, VIEW_BYTES, widthOf } from './types.js';
 
 /** One column of an input, outside WebAssembly: its Data in order, from any copy of apache-arrow. */
@@ -94,10 +95,12 @@ function viewBytes({ values, variadicBuffers }: Data, from: number, to: number):
 }
 
 /**
- * About how many bytes rows [from, to) of `data` hold, leaving out any dictionary. A slice is not charged for the
+ * About how many bytes rows [from, until) of `data` hold, leaving out any dictionary. A slice is not charged for the
  * buffers that it shares with the rest of its column. `data` need not have been checked.
  */
-export function rangeBytes(data: Data | undefined, from: number, to: number): number {
+export function rangeBytes(data: Data | undefined, from: number, until: number): number {
+  // Whatever lengths are claimed, the result is finite: callers divide their work by it.
+  const to = Math.min(until, data?.length ?? 0, MAX_ROWS);
   const rows = to - from;
   if (!data || rows <= 0) return 0;
   const { type, children, stride } = data;

@@ -68,6 +68,16 @@ function plainTypes(input: TableLike, fields: readonly Field[]): Map<string, Dat
   return new Map(plain.map(({ name, type }) => [name, type]));
 }
 
+/** Some rows of unchecked data. Its own `slice` throws where a child is missing, which is for storing to judge. */
+function slice(data: Data, from: number, rows: number): Data {
+  const { children, valueOffsets } = data;
+  const size = data.typeId === Type.FixedSizeList ? data.stride : 1;
+  const bare = data.clone(data.type, data.offset, data.length, undefined, undefined, []);
+  const piece = bare.slice(from, Math.min(rows, data.length - from));
+  const inner = valueOffsets ? children : children.map((child) => child && slice(child, from * size, rows * size));
+  return Object.assign(piece, { children: inner });
+}
+
 /** Cuts columns wherever any of them starts a chunk. */
 function blocksOf({ columns, numRows }: Source): Block[] {
   const cuts = [...new Set([0, numRows, ...columns.flatMap(({ starts }) => starts)])].sort((a, b) => a - b);
@@ -75,7 +85,7 @@ function blocksOf({ columns, numRows }: Source): Block[] {
     const pieces: Data[] = [];
     for (const column of columns) {
       column.each(cuts[i], end, (data, from, to) => {
-        pieces.push(to - from === data.length ? data : data.slice(from, to - from));
+        pieces.push(to - from === data.length ? data : slice(data, from, to - from));
       });
     }
     return { rows: end - cuts[i], columns: pieces };

@@ -6,6 +6,7 @@ import type { DataType } from 'apache-arrow/type';
 import { Vector } from 'apache-arrow/vector';
 import { append } from '../arrow/append.js';
 import { Chunked, malformed } from '../arrow/chunked.js';
+import { checkSize } from '../arrow/read-plain.js';
 import { Resident, type Shape } from '../arrow/resident.js';
 import { indicesFor } from '../arrow/shape.js';
 import { take } from '../arrow/take.js';
@@ -192,7 +193,8 @@ export class Entries {
     }
   }
 
-  #partsOf({ data }: Vector): Chunked {
+  #partsOf({ data, length }: Vector): Chunked {
+    checkSize(length, 1);
     const { name, type } = this.shape;
     if (!data.every((part) => fitsType(part.type, type))) malformed(name, `its dictionary does not hold ${type}`);
     return new Chunked(new Field(name, type), data);
