@@ -5,7 +5,6 @@
 import {
   BLOCK_ROWS,
   entryOf,
-  FOUND_OFFSET,
   HOMES_OFFSET,
   LAST_SLOT_OFFSET,
   locateBlock,
@@ -15,31 +14,35 @@ import {
   search,
   Table,
 } from './table';
+import { WARMED_ROWS, warmAt } from './warm';
 
 /** Inserts ordinals into a direct table. Returns how many were already there. */
-export function insertDirect(directPtr: usize, base: u32, ordinalsPtr: usize, rows: u32, idsPtr: usize): u32 {
+export function insertDirect(
+  directPtr: usize,
+  base: u32,
+  span: u32,
+  ordinalsPtr: usize,
+  rows: u32,
+  idsPtr: usize,
+): u32 {
   let repeats: u32 = 0;
-  for (let at: usize = 0; at < rows << 2; at += 4) {
-    const row = load<i32>(idsPtr + at);
-    if (row < 0) continue;
-    const slotPtr = directPtr + ((load<u32>(ordinalsPtr + at) - base) << 2);
-    const known = load<i32>(slotPtr);
-    const id = known ^ (~row & (known >> 31));
-    store<i32>(slotPtr, id);
-    store<i32>(idsPtr + at, id);
-    repeats += u32(known >= 0);
+  for (let first: u32 = 0; first < rows; first += WARMED_ROWS) {
+    const end = min(first + WARMED_ROWS, rows) << 2;
+    // The ordinal of a row that is skipped may be anything.
+    for (let at = first << 2; at < end; at += 4)
+      load<u8>(directPtr + (min(load<u32>(ordinalsPtr + at) - base, span) << 2));
+    for (let at = first << 2; at < end; at += 4) {
+      const row = load<i32>(idsPtr + at);
+      if (row < 0) continue;
+      const slotPtr = directPtr + ((load<u32>(ordinalsPtr + at) - base) << 2);
+      const known = load<i32>(slotPtr);
+      const id = known ^ (~row & (known >> 31));
+      store<i32>(slotPtr, id);
+      store<i32>(idsPtr + at, id);
+      repeats += u32(known >= 0);
+    }
   }
   return repeats;
-}
-
-/** Reads a word of each home. WebAssembly has no prefetch, and the inserts would wait for one miss at a time. @inline */
-function warmHomes(scratchPtr: usize, rows: u32): void {
-  let sum: u32 = 0;
-  for (let at = scratchPtr + HOMES_OFFSET; at < scratchPtr + HOMES_OFFSET + (rows << 2); at += 16) {
-    sum += load<u32>(load<usize>(at)) + load<u32>(load<usize>(at, 4));
-    sum += load<u32>(load<usize>(at, 8)) + load<u32>(load<usize>(at, 12));
-  }
-  store<u32>(scratchPtr, sum, FOUND_OFFSET);
 }
 
 /** @inline */
@@ -91,7 +94,7 @@ export function insertKeys(tablePtr: usize, keysPtr: usize, rows: u32, idsPtr: u
     const blockPtr = keysPtr + row * width;
     const ownPtr = idsPtr + (row << 2);
     locateBlock(table, blockPtr, count, scratchPtr);
-    warmHomes(scratchPtr, count);
+    warmAt(0, 1, scratchPtr + HOMES_OFFSET, count);
     if (width == 4) room = insertBlock(table, 4, blockPtr, count, ownPtr, scratchPtr);
     else if (width == 8) room = insertBlock(table, 8, blockPtr, count, ownPtr, scratchPtr);
     else room = insertBlock(table, 16, blockPtr, count, ownPtr, scratchPtr);

@@ -6,9 +6,6 @@
 // Once all rows are placed, group `id` has places [bounds[id], bounds[id + 1]), in row order. The rows of no group
 // come before them all, and `closeGroups` makes group -1 empty.
 
-/** The rows whose destinations are read together, before any is written. */
-const WARMED_ROWS: u32 = 256;
-
 /** Adds each id's rows to `bounds[id + 1]`. */
 export function countIds(idsPtr: usize, rows: u32, boundsPtr: usize): void {
   for (let at = idsPtr; at < idsPtr + (rows << 2); at += 4) {
@@ -34,7 +31,7 @@ export function accumulateCounts(countsPtr: usize, count: u32, statePtr: usize):
   store<u32>(statePtr, largest, 4);
 }
 
-/** Gives each row its group's next place, which moves each start on to its group's end. */
+/** Gives each row its group's next place, which moves each start on to its group's end. Places may replace the ids. */
 export function placeRows(idsPtr: usize, rows: u32, boundsPtr: usize, placesPtr: usize): void {
   const cursorsPtr = boundsPtr + 4;
   for (let at: usize = 0; at < rows << 2; at += 4) {
@@ -46,33 +43,21 @@ export function placeRows(idsPtr: usize, rows: u32, boundsPtr: usize, placesPtr:
 }
 
 /** @inline */
-function scatterAs(valuesPtr: usize, width: u32, placesPtr: usize, rows: u32, outPtr: usize): u32 {
-  const endPtr = placesPtr + (rows << 2);
-  let sum: u32 = 0;
+function scatterAs(valuesPtr: usize, width: u32, placesPtr: usize, rows: u32, outPtr: usize): void {
   let from = valuesPtr;
-  for (let at = placesPtr; at < endPtr; ) {
-    const stopPtr = at + min<u32>(WARMED_ROWS << 2, u32(endPtr - at));
-    for (let ahead = at; ahead + 8 <= stopPtr; ahead += 8) {
-      sum += u32(load<u8>(outPtr + load<u32>(ahead) * width)) + u32(load<u8>(outPtr + load<u32>(ahead, 4) * width));
-    }
-    for (; at < stopPtr; at += 4, from += width) {
-      const toPtr = outPtr + load<u32>(at) * width;
-      if (width == 4) store<u32>(toPtr, load<u32>(from));
-      else if (width == 8) store<u64>(toPtr, load<u64>(from));
-      else for (let byte: u32 = 0; byte < width; byte++) store<u8>(toPtr + byte, load<u8>(from + byte));
-    }
+  for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4, from += width) {
+    const toPtr = outPtr + load<u32>(at) * width;
+    if (width == 4) store<u32>(toPtr, load<u32>(from));
+    else if (width == 8) store<u64>(toPtr, load<u64>(from));
+    else for (let byte: u32 = 0; byte < width; byte++) store<u8>(toPtr + byte, load<u8>(from + byte));
   }
-  return sum;
 }
 
-/**
- * Writes values of `width` bytes at their places. Writes that miss the cache wait for one another and reads don't, so
- * it reads each destination first. The sum that it returns is only there to keep those reads.
- */
-export function scatterValues(valuesPtr: usize, width: u32, placesPtr: usize, rows: u32, outPtr: usize): u32 {
-  if (width == 4) return scatterAs(valuesPtr, 4, placesPtr, rows, outPtr);
-  if (width == 8) return scatterAs(valuesPtr, 8, placesPtr, rows, outPtr);
-  return scatterAs(valuesPtr, width, placesPtr, rows, outPtr);
+/** Writes values of `width` bytes at their places. */
+export function scatterValues(valuesPtr: usize, width: u32, placesPtr: usize, rows: u32, outPtr: usize): void {
+  if (width == 4) scatterAs(valuesPtr, 4, placesPtr, rows, outPtr);
+  else if (width == 8) scatterAs(valuesPtr, 8, placesPtr, rows, outPtr);
+  else scatterAs(valuesPtr, width, placesPtr, rows, outPtr);
 }
 
 /** Makes group -1 empty. */

@@ -6,8 +6,10 @@
 //   short    text of up to `width - 1` bytes: its length, its bytes, then zeros
 import { getBit } from './bits';
 import { loadInteger } from './convert';
+import { warmAt } from './warm';
 
 const NO_ORDINAL: u32 = u32.MAX_VALUE;
+/** Rows of text take several lines each, so fewer are warmed at once. */
 const WARMED_ROWS: u32 = 64;
 
 /** Gives -0 the bits of 0, and every NaN the bits of one positive NaN, which is above infinity. */
@@ -168,16 +170,18 @@ function sameBytes(aPtr: usize, bPtr: usize, length: u32): bool {
   return !v128.any_true(v128.or(different, last));
 }
 
-/** Reads both ends of some build rows at once, so that their cache misses overlap. The sum only keeps the reads. */
-function warmRows(idsPtr: usize, rows: u32, offsetsPtr: usize, bytesPtr: usize): u32 {
-  let sum: u32 = 0;
+/** Reads some build rows' offsets, and then their ends and middles, as warm.ts explains. */
+function warmRows(idsPtr: usize, rows: u32, offsetsPtr: usize, bytesPtr: usize): void {
+  warmAt(offsetsPtr, 4, idsPtr, rows);
   for (let at = idsPtr; at < idsPtr + (rows << 2); at += 4) {
     const id = load<i32>(at);
     const boundsPtr = offsetsPtr + ((id & ~(id >> 31)) << 2);
     const start = load<u32>(boundsPtr);
-    sum += u32(load<u8>(bytesPtr + start)) + u32(load<u8>(bytesPtr + (id < 0 ? start : load<u32>(boundsPtr, 4))));
+    const end = select(start, load<u32>(boundsPtr, 4), id < 0);
+    load<u8>(bytesPtr + start);
+    load<u8>(bytesPtr + start + ((end - start) >> 1));
+    load<u8>(bytesPtr + end);
   }
-  return sum;
 }
 
 /**

@@ -5,6 +5,7 @@
 //   marks   a byte for each id, and one before them for -1
 //
 // `least` is 1 where a miss still gives a pair, with -1 for the other side, and 0 where it gives none.
+import { WARMED_ROWS, warmAt } from './warm';
 
 /** Counts the misses. */
 export function countMisses(idsPtr: usize, rows: u32): u32 {
@@ -91,6 +92,7 @@ export function seekPair(idsPtr: usize, rows: u32, boundsPtr: usize, least: u32,
  */
 export function expandPairs(
   idsPtr: usize,
+  rows: u32,
   boundsPtr: usize,
   groupRowsPtr: usize,
   least: u32,
@@ -102,6 +104,7 @@ export function expandPairs(
   const lanes = i32x4(0, 1, 2, 3);
   let done: u32 = 0;
   for (let row: u32 = 0, skipped = skip; done < pairs; row++, skipped = 0) {
+    if (row % WARMED_ROWS == 0) warmAt(boundsPtr, 4, idsPtr + (row << 2), min(WARMED_ROWS, rows - row));
     const id = load<i32>(idsPtr + (row << 2));
     const size = groupSize(boundsPtr, id);
     const count = min(max(size, least) - skipped, pairs - done);

@@ -12,19 +12,7 @@ import { insertKeys } from './build';
 import { hashKeys } from './hash';
 import { findKeys } from './probe';
 import { Table } from './table';
-
-const LINE_BYTES: u32 = 64;
-
-/**
- * Reads a block in order, which the processor sees coming, so that reads and writes at random then find it in cache.
- * The sum that it returns is only there to keep the reads.
- * @inline
- */
-function warm(ptr: usize, bytes: u32): u32 {
-  let sum: u32 = 0;
-  for (let at = ptr; at < ptr + bytes; at += LINE_BYTES) sum += load<u32>(at);
-  return sum;
-}
+import { warmAll } from './warm';
 
 /** Turns each row's hash into its partition, as the address of its cursor, and counts. @inline */
 function countPartitions(placesPtr: usize, rows: u32, bits: u32, cursorsPtr: usize): void {
@@ -139,11 +127,10 @@ export function findRuns(
 }
 
 /** Replaces one chunk's places with the ids found there, `stride` bytes apart, or with -1 from `firstDead` on. */
-export function restoreOrder(idsPtr: usize, stride: u32, firstDead: i32, placesPtr: usize, rows: u32): u32 {
-  const sum = warm(idsPtr, rows * stride);
+export function restoreOrder(idsPtr: usize, stride: u32, firstDead: i32, placesPtr: usize, rows: u32): void {
+  warmAll(idsPtr, rows * stride);
   for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4) {
     const place = load<i32>(at);
     store<i32>(at, load<i32>(idsPtr + place * stride) | ((firstDead - 1 - place) >> 31));
   }
-  return sum;
 }

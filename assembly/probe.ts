@@ -4,7 +4,6 @@ import {
   entryOf,
   FOUND_OFFSET,
   HOMES_OFFSET,
-  keysDiffer,
   locateBlock,
   nextBucket,
   OVERFLOWED,
@@ -93,12 +92,20 @@ function readIds(scratchPtr: usize, rows: u32, idsPtr: usize): void {
   for (; at < rows << 2; at += 4) store<u32>(idsPtr + at, (load<u32>(scratchPtr + at, FOUND_OFFSET) >> 1) - 1);
 }
 
-/** The id of a wide key whose tag was another key's too. It is rare, so it stays out of the loop's registers. */
+/** The id of a wide key, from the start. It is rarely wanted, so it stays out of the loop's registers. */
 function searchAgain(table: Table, at: usize, keyPtr: usize): i32 {
   return search(table, load<usize>(at, HOMES_OFFSET), load<u32>(at), keyPtr, table.width);
 }
 
-/** Writes the ids of wide keys, from their entries. @inline */
+/** Two entries' keys against two keys: four lanes of 16 bits for each, all set where they are equal. @inline */
+function compareTwo(aPtr: usize, bPtr: usize, keysPtr: usize, width: u32): v128 {
+  const a = v128.load(aPtr);
+  const b = v128.load(bPtr);
+  if (width == 8) return i32x4.eq(i64x2.shuffle(a, b, 0, 2), v128.load(keysPtr));
+  return i16x8.narrow_i32x4_s(i32x4.eq(a, v128.load(keysPtr)), i32x4.eq(b, v128.load(keysPtr, 16)));
+}
+
+/** Writes the ids of wide keys, from their entries, four at a time. @inline */
 function readEntries(
   table: Table,
   width: u32,
@@ -110,14 +117,27 @@ function readEntries(
 ): void {
   const entriesPtr = table.entriesPtr;
   const endPtr = scratchPtr + (rows << 2);
+  const equal = i32x4.splat(-1);
   let keyPtr = keysPtr;
   let out = idsPtr;
   for (let at = scratchPtr; at < endPtr; at += 4, keyPtr += width, out += idStride) {
-    for (; at < endPtr; at += 4, keyPtr += width, out += idStride) {
-      const entryPtr = entryOf(entriesPtr, load<u32>(at, FOUND_OFFSET), width);
-      const id = load<i32>(entryPtr + width);
-      if (i32(keysDiffer(entryPtr, keyPtr, width)) > id >>> 31) break;
-      store<i32>(out, id);
+    for (; at + 16 <= endPtr; at += 16, keyPtr += 4 * width, out += 4 * idStride) {
+      const a = entryOf(entriesPtr, load<u32>(at, FOUND_OFFSET), width);
+      const b = entryOf(entriesPtr, load<u32>(at, FOUND_OFFSET + 4), width);
+      const c = entryOf(entriesPtr, load<u32>(at, FOUND_OFFSET + 8), width);
+      const d = entryOf(entriesPtr, load<u32>(at, FOUND_OFFSET + 12), width);
+      const same = i8x16.narrow_i16x8_s(compareTwo(a, b, keyPtr, width), compareTwo(c, d, keyPtr + 2 * width, width));
+      const ab = v128.load32_lane(b + width, v128.load32_zero(a + width), 1);
+      const ids = i64x2.shuffle(ab, v128.load32_lane(d + width, v128.load32_zero(c + width), 1), 0, 2);
+      // Each must be a miss or the same key. If not, two keys have one tag.
+      if (i32x4.bitmask(v128.or(ids, i32x4.eq(same, equal))) != 15) break;
+      if (idStride == 4) v128.store(out, ids);
+      else {
+        v128.store32_lane(out, ids, 0);
+        v128.store32_lane(out + width, ids, 1);
+        v128.store32_lane(out + 2 * width, ids, 2);
+        v128.store32_lane(out + 3 * width, ids, 3);
+      }
     }
     if (at < endPtr) store<i32>(out, searchAgain(table, at, keyPtr));
   }

@@ -89,29 +89,70 @@ export function takeOffsets(
   outOffsetsPtr: usize,
   startsPtr: usize,
 ): f64 {
-  let total: u64 = 0;
-  store<u32>(outOffsetsPtr, 0);
-  for (let at: usize = 0; at < rows << 2; at += 4) {
-    const bounds = boundsAt(offsetsPtr, load<i32>(indicesPtr + at));
-    total += u32(bounds >> 32) - u32(bounds);
-    store<u32>(startsPtr + at, u32(bounds));
-    store<u32>(outOffsetsPtr + at, u32(total), 4);
+  // Two short loops, so that the first has many cache misses in flight. Lengths wait where the offsets will be.
+  let at: usize = 0;
+  for (; at + 16 <= rows << 2; at += 16) {
+    const none = i32x4.shr_s(v128.load(indicesPtr + at), 31);
+    const ab = twoBounds(offsetsPtr, indicesPtr + at);
+    const cd = twoBounds(offsetsPtr, indicesPtr + at + 8);
+    const starts = i32x4.shuffle(ab, cd, 0, 2, 4, 6);
+    v128.store(startsPtr + at, v128.andnot(starts, none));
+    v128.store(outOffsetsPtr + at, v128.andnot(i32x4.sub(i32x4.shuffle(ab, cd, 1, 3, 5, 7), starts), none), 4);
   }
-  return f64(total);
+  for (; at < rows << 2; at += 4) {
+    const index = load<i32>(indicesPtr + at);
+    const bounds = load<u64>(offsetsPtr + (index << 2)) & u64(~i64(index >> 31));
+    store<u32>(startsPtr + at, u32(bounds));
+    store<u32>(outOffsetsPtr + at, u32(bounds >> 32) - u32(bounds), 4);
+  }
+  return f64(sumLengths(outOffsetsPtr, rows));
 }
 
-/** A row's start and end offsets in one word. @inline */
-function boundsAt(offsetsPtr: usize, index: i32): u64 {
-  return load<u64>(offsetsPtr + (index << 2)) & u64(~i64(index >> 31));
+/** The start and end offsets of two rows. @inline */
+function twoBounds(offsetsPtr: usize, indicesPtr: usize): v128 {
+  const first = v128.load64_zero(offsetsPtr + (load<i32>(indicesPtr) << 2));
+  return i64x2.shuffle(first, v128.load64_zero(offsetsPtr + (load<i32>(indicesPtr, 4) << 2)), 0, 2);
 }
 
-/** The second half for text. */
+/** Turns the lengths at `offsets[1..]` into offsets, and returns their sum. @inline */
+function sumLengths(offsetsPtr: usize, rows: u32): u64 {
+  const zeros = i32x4.splat(0);
+  store<u32>(offsetsPtr, 0);
+  v128.store(offsetsPtr + (rows << 2), zeros, 4);
+  let totals = zeros;
+  let before = zeros;
+  for (let at = offsetsPtr; at < offsetsPtr + (rows << 2); at += 16) {
+    const lengths = v128.load(at, 4);
+    const pairs = i32x4.add(lengths, i64x2.shl(lengths, 32));
+    const sums = i32x4.add(pairs, i32x4.shuffle(zeros, pairs, 0, 1, 5, 5));
+    v128.store(at, i32x4.add(before, sums), 4);
+    before = i32x4.add(before, i32x4.shuffle(sums, sums, 3, 3, 3, 3));
+    totals = i64x2.add(totals, i64x2.add(i64x2.extend_low_i32x4_u(lengths), i64x2.extend_high_i32x4_u(lengths)));
+  }
+  return i64x2.extract_lane(totals, 0) + i64x2.extract_lane(totals, 1);
+}
+
+/** The second half for text. Until a row is longer than a vector, four are copied at a time. */
 export function takeBytes(bytesPtr: usize, startsPtr: usize, outOffsetsPtr: usize, rows: u32, outPtr: usize): void {
-  let start: u32 = 0;
-  for (let at: usize = 0; at < rows << 2; at += 4) {
-    const end = load<u32>(outOffsetsPtr + at, 4);
-    copyBytes(outPtr + start, bytesPtr + load<u32>(startsPtr + at), end - start);
-    start = end;
+  const end = rows << 2;
+  const most = i32x4.splat(16);
+  let at: usize = 0;
+  for (; at + 16 <= end; at += 16) {
+    const from = startsPtr + at;
+    const to = outOffsetsPtr + at;
+    if (v128.any_true(i32x4.gt_s(i32x4.sub(v128.load(to, 4), v128.load(to)), most))) break;
+    const a = v128.load(bytesPtr + load<u32>(from));
+    const b = v128.load(bytesPtr + load<u32>(from, 4));
+    const c = v128.load(bytesPtr + load<u32>(from, 8));
+    const d = v128.load(bytesPtr + load<u32>(from, 12));
+    v128.store(outPtr + load<u32>(to), a);
+    v128.store(outPtr + load<u32>(to, 4), b);
+    v128.store(outPtr + load<u32>(to, 8), c);
+    v128.store(outPtr + load<u32>(to, 12), d);
+  }
+  for (; at < end; at += 4) {
+    const start = load<u32>(outOffsetsPtr + at);
+    copyBytes(outPtr + start, bytesPtr + load<u32>(startsPtr + at), load<u32>(outOffsetsPtr + at, 4) - start);
   }
 }
 

@@ -26,7 +26,7 @@ export default async function sweeps({ scale }) {
   const n = scaler(scale);
   const rows = [];
   for (const [type, keysOf] of Object.entries({ int32: sparseInts, int64: sparseLongs })) {
-    for (const thousands of [50, 100, 200, 400, 800, 3200]) {
+    for (const thousands of [100, 400, 800, 1600, 3200, 6400]) {
       rows.push(await sweep(`${thousands}k sparse ${type}`, lookup(n(4e6), n(thousands * 1000), keysOf)));
     }
   }

@@ -18,7 +18,7 @@ export interface Groups {
   readonly largest: number;
 }
 
-/** Groups `rows` rows by their ids, which are below `count`, or -1 for none. */
+/** Groups `rows` rows by their ids, which are below `count`, or -1 for none. Places are written over the ids. */
 export function* groupRows(
   scope: Scope,
   ids: Ptr,
@@ -36,7 +36,7 @@ export function* groupRows(
   for (let id = 0; id < count; id += STEP_ROWS) {
     yield task('accumulateCounts', at(bounds, id + 1), Math.min(STEP_ROWS, count - id), state);
   }
-  const out = scope.alloc(rows * 4);
+  const out = wanted === 'places' ? ids : scope.alloc(rows * 4);
   const scratch = scope.child();
   for (let row = 0; row < rows; row += STEP_ROWS) {
     const step = Math.min(STEP_ROWS, rows - row);

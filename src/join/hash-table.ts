@@ -8,7 +8,7 @@ import { fillBlock, type Work } from '../wasm/work.js';
  */
 const SMALL_LOAD = 1;
 const LARGE_LOAD = 2;
-const SMALL_KEYS = 2 ** 13;
+const SMALL_KEYS = 2 ** 15;
 
 /** An empty hash table with room for `capacity` distinct keys. assembly/table.ts draws it. */
 export function* createTable(scope: Scope, { width, seed }: KeyLayout, capacity: number): Work<Ptr> {

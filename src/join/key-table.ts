@@ -42,7 +42,7 @@ export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): 
     const own = at(ids, start);
     kernels.fillSequence(own, rows, start, 1);
     if (read.live) kernels.maskIndices(own, rows, read.live);
-    if (direct) repeats += yield task('insertDirect', table, direct.base, read.keys, rows, own);
+    if (direct) repeats += yield task('insertDirect', table, direct.base, direct.span, read.keys, rows, own);
     else {
       yield task('insertKeys', table, read.keys, rows, own, scratch.alloc(kernels.scratchBytes()));
       repeats = kernels.tableRepeats(table);

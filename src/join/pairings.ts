@@ -74,12 +74,14 @@ export function* pairTables(
     if (options.how === 'left')
       pairings.push(yield* unmatched(scope, 'left', ids.left, left.numRows, yield* marksOf('right')));
   } else {
+    // Before the grouping, which may write over the right's ids.
+    const rest = keepsRight(options)
+      ? [yield* unmatched(scope, 'right', ids.right, right.numRows, yield* marksOf('left'))]
+      : [];
     const groups = idIsRow('right')
       ? undefined
       : yield* groupRows(scope, ids.right, right.numRows, count, byPlace?.() ? 'places' : 'rows');
-    pairings.push(leftPairing(ids.left, left.numRows, groups, options));
-    if (keepsRight(options))
-      pairings.push(yield* unmatched(scope, 'right', ids.right, right.numRows, yield* marksOf('left')));
+    pairings.push(leftPairing(ids.left, left.numRows, groups, options), ...rest);
   }
   tracker.lap('probe');
   return pairings;

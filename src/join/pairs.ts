@@ -107,7 +107,7 @@ export function* pairsOf(
   if (whole && !groups) return { other: { ptr: ids, rows: pairs, padded } };
   const [own, other] = [scope.alloc(pairs * 4), scope.alloc(pairs * 4)];
   yield groups
-    ? task('expandPairs', ids, groups.bounds, groups.rows, Number(keep === 'all'), skip, pairs, own, other)
+    ? task('expandPairs', ids, end - start, groups.bounds, groups.rows, Number(keep === 'all'), skip, pairs, own, other)
     : task('selectRows', ids, end - start, keep === 'hits', scope.alloc(256), own, other);
   return {
     own: whole ? undefined : { ptr: own, rows: pairs, padded: false },

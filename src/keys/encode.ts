@@ -156,7 +156,8 @@ export class KeyReader {
 
 function pack(scope: Scope, { rows, fields }: Fields, stride: number): Ptr {
   if (fields.length === 1 && fields[0].width === stride) return fields[0].values;
-  const records = scope.filled(rows * stride, 0);
+  const padded = fields.reduce((bytes, { width }) => bytes + width, 0) < stride;
+  const records = padded ? scope.filled(rows * stride, 0) : scope.alloc(rows * stride);
   let offset = 0;
   for (const { values, width } of fields) {
     scope.kernels.packField(values, width, rows, records + offset, stride);
