@@ -31,7 +31,7 @@ export function encodeTable(
 }
 
 /**
- * The rows of an Arrow IPC stream or file, checked and copied. They count towards the budget's `maxRows`, and are
+ * The rows of an uncompressed Arrow IPC stream, checked and copied. They count towards the budget's `maxRows`, and are
  * not left reserved in it.
  */
 export function decodeTable(bytes: Uint8Array, budget: Budget = new Budget()): Table {

@@ -9,8 +9,7 @@ import type { Vector } from 'apache-arrow/vector';
 import { CompressedVectorLoader } from 'apache-arrow/visitor/vectorloader';
 import { checkSize } from '../arrow/read-plain.js';
 import { adoptType } from '../arrow/types.js';
-import { lz4Frame } from '../codecs/lz4.js';
-import { zstd } from '../codecs/zstd.js';
+import type { Codec } from '../codecs/codec.js';
 import type { Budget } from '../limits.js';
 import { Growing } from '../memory/growing.js';
 import { adoptFields, type Input } from '../memory/input.js';
@@ -20,8 +19,6 @@ import { bitmapBytes } from '../wasm/scope.js';
 import { Framer } from './framing.js';
 import { aligned, damaged, distrusting } from './metadata.js';
 
-/** By Arrow's CompressionType. */
-const CODECS = [lz4Frame, zstd];
 /** A compressed buffer starts with its full length, or with this if it was left as it is. */
 const NOT_COMPRESSED = -1;
 const LENGTH_BYTES = 8;
@@ -62,16 +59,21 @@ export class Decoder {
   blocks = 0;
   rows = 0;
   readonly #budget: Budget;
+  readonly #codecs: readonly Codec[];
   /** As it was sent, with the stream's dictionary ids. */
   #schema: Schema | undefined;
   #fields: Field[] = [];
   readonly #dictionaries = new Map<number, Dictionary>();
   readonly #vectors = new Map<number, Vector>();
 
-  /** `origin` names the bytes, to start a sentence. */
-  constructor(budget: Budget, origin?: string) {
+  /**
+   * `codecs` are by Arrow's CompressionType. A reader of this package's own bytes gives none, and so ships none.
+   * `origin` names the bytes, to start a sentence.
+   */
+  constructor(budget: Budget, codecs: readonly Codec[] = [], origin?: string) {
     this.framer = new Framer(budget, origin);
     this.#budget = budget;
+    this.#codecs = codecs;
   }
 
   /**
@@ -155,7 +157,7 @@ export class Decoder {
     const decoded = found.map(([bytes, full]) => {
       if (full === undefined) return aligned(bytes);
       this.#budget.check(full);
-      return (CODECS[compression?.type ?? 0] ?? damaged('its compression is unknown'))(bytes, full);
+      return (this.#codecs[compression?.type ?? 0] ?? damaged('its compression is unknown'))(bytes, full);
     });
     const loader = new CompressedVectorLoader(decoded, nodes, buffers, this.#vectors, schema.metadataVersion, counts);
     const columns = distrusting('a batch', () => loader.visitMany(types) as Data[]);

@@ -1,15 +1,14 @@
-import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Table } from 'apache-arrow/table';
+import { lz4Frame } from '../codecs/lz4.js';
+import { zstd } from '../codecs/zstd.js';
 import { fail, show } from '../errors.js';
 import { Budget } from '../limits.js';
-import { blockSizeOf, PIECE_BYTES } from '../memory/blocks.js';
 import type { Input } from '../memory/input.js';
 import { MemoryTable } from '../memory/memory-table.js';
 import { checkOptions, type Rules } from '../options.js';
 import { pull } from '../pull.js';
 import { Collector } from './collector.js';
 import { Decoder } from './decoder.js';
-import { Repacker } from './repacker.js';
 import { asBytes, type BytesLike, openChunks, originOf } from './sources.js';
 import { Meter, TRANSFER_RULES, type TransferOptions } from './transfer.js';
 
@@ -19,6 +18,7 @@ export interface ReceiveOptions extends TransferOptions {
   into?: MemoryTable;
 }
 
+const CODECS = [lz4Frame, zstd];
 const RULES: Rules = { into: [(value) => value instanceof MemoryTable, 'a MemoryTable'], ...TRANSFER_RULES };
 
 /** What `decoder` makes of `source`. Reaching the end marker, failing or leaving early cancels the source. */
@@ -51,7 +51,7 @@ export async function receiveTable(source: BytesLike, options?: ReceiveOptions):
   checkOptions('receiveTable', options, RULES);
   const { into, idleTimeout, onStats } = options ?? {};
   const [budget, meter] = [new Budget(options), new Meter()];
-  const decoder = new Decoder(budget, originOf(source));
+  const decoder = new Decoder(budget, CODECS, originOf(source));
   const collector = new Collector(budget, into);
   for await (const input of readInputs(source, decoder, budget, meter, idleTimeout)) {
     meter.work(() => collector.add(input));
@@ -62,23 +62,4 @@ export async function receiveTable(source: BytesLike, options?: ReceiveOptions):
   onStats?.(meter.stats(decoder.blocks, decoder.rows, decoder.framer.bytes));
   collector.commit();
   return table;
-}
-
-/**
- * Reads an Arrow IPC stream as checked batches of one schema: at least one, each a copy. The source is read only as
- * batches are taken, and those already yielded do not count against the budget. Leaving the loop cancels the source.
- */
-export async function* readBatches(
-  source: BytesLike,
-  budget: Budget,
-  idleTimeout?: number,
-): AsyncGenerator<RecordBatch, void> {
-  const decoder = new Decoder(budget, originOf(source));
-  const blockBytes = Math.min(PIECE_BYTES, budget.maxMemory / 8 + 1);
-  const repacker = new Repacker(budget, blockSizeOf({ blockRows: Infinity, blockBytes }), 'copy');
-  for await (const input of readInputs(source, decoder, budget, new Meter(), idleTimeout)) {
-    for (const { batch } of repacker.push(input)) yield batch;
-    for (const { batch } of repacker.flush()) yield batch;
-  }
-  for (const { batch } of repacker.finish()) yield batch;
 }

@@ -34,7 +34,7 @@ const DEFAULT_BYTES = 2 ** 20;
 /** Under a small `maxMemory`, a block takes this share of it by default. */
 const MEMORY_SHARE = 1 / 16;
 /** A large block is stored in pieces of about this many bytes, which bounds working memory and each step's time. */
-export const PIECE_BYTES: number = 2 ** 22;
+const PIECE_BYTES = 2 ** 22;
 
 /** The size that options ask for, with defaults. */
 export function blockSizeOf(options: Partial<BlockSize> = {}, maxMemory = Infinity): BlockSize {

@@ -6,7 +6,6 @@ import { receiveTable, sendTable } from 'arrow-join/ipc';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { decodeTable, encodeTable } from '../../dist/ipc/bytes.js';
-import { readBatches } from '../../dist/ipc/receive.js';
 import { Budget } from '../../dist/limits.js';
 import { everyType } from '../memory/every-type.js';
 import { rejectsCode, throwsCode } from '../support/errors.js';
@@ -160,32 +159,11 @@ test('overlapping transfers each commit whole, and return only their own rows', 
   assert.equal([into.numRows, tables[1].numRows], [100, 50]);
 });
 
-test('maxMemory bounds what is received, but not what is streamed', async () => {
+test('maxMemory bounds what is received', async () => {
   const blocks = numbered(400, 1000);
   const send = () => sendTable(blocks.values(), { maxMemory: 2 ** 18 });
   await rejectsCode(receiveTable(send(), { maxMemory: 2 ** 20 }), 'LIMIT_EXCEEDED', /maxMemory/);
   assert.is((await receiveTable(send(), { maxMemory: 2 ** 21 })).numRows, 400_000);
-  let rows = 0;
-  for await (const batch of readBatches(send(), new Budget({ maxMemory: 2 ** 18 }))) rows += batch.numRows;
-  assert.is(rows, 400_000);
-});
-
-test('batches are read one at a time, and leaving the loop cancels the source', async () => {
-  const source = scripted();
-  source.push(...(await messagesOf(numbered(3, 2), { blockRows: 2 })).slice(0, 2));
-  for await (const batch of readBatches(source.stream, new Budget())) {
-    assert.equal(valuesOf(batch, 'n'), [0, 1]);
-    break;
-  }
-  assert.ok(source.cancelled);
-
-  const table = everyType(400, seeded(5), 5000);
-  for (const expected of [table, table.slice(0, 0)]) {
-    const batches = [];
-    for await (const batch of readBatches(sendTable(expected, { blockRows: 30 }), new Budget())) batches.push(batch);
-    assert.is(batches[0].numCols, table.numCols);
-    assert.equal(toRows(arrow.tableFromIPC(arrow.tableToIPC(new arrow.Table(batches)))), toRows(expected));
-  }
 });
 
 test('a table encodes to bytes and back, synchronously', () => {

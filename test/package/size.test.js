@@ -12,7 +12,7 @@ const BUDGETS = {
   "export * from 'arrow-join'": { browser: 97, worker: 78 },
   "export * from 'arrow-join/ipc'": { browser: 113, worker: 98 },
   "export * from 'arrow-join/parquet'": { browser: 199, worker: 183 },
-  "export * from 'arrow-join/cloudflare'": { worker: 133 },
+  "export * from 'arrow-join/cloudflare'": { worker: 108 },
 };
 
 const bundlers = {
