@@ -2,6 +2,7 @@
 //
 // Runs the suites named, or all of bench/suites/, each in a process of its own, and prints their tables.
 // With --write, each suite's tables replace its marked part of docs/performance.md.
+import { execSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -51,4 +52,5 @@ for (const name of positionals.length > 0 ? positionals : readdirSync(suites).ma
   for (const [file, contents] of sections.flatMap(({ files }) => Object.entries(files ?? {}))) {
     writeFileSync(new URL(file, docs), contents);
   }
+  execSync('npx biome format --write performance.md', { cwd: docs });
 }
