@@ -23,8 +23,11 @@ const ASYNC_RULES: Rules = {
   onProgress: CALLBACK,
 };
 
-/** With fewer input rows than this, handing calls to a worker costs more than it saves (bench/suites/scaling.js). */
-const AUTO_THREAD_ROWS = 1_000_000;
+/**
+ * `'auto'` takes threads when both sides have this many rows (bench/suites/scaling.js). A smaller side stays in cache,
+ * and the join is then mostly copying in and out, which only the calling thread can do.
+ */
+const AUTO_THREAD_ROWS = 2_000_000;
 
 /** An input's rows, as far as can be told without reading it. Plain rows count for none, since reading them is the cost. */
 function knownRows(input: unknown): number {
@@ -45,7 +48,9 @@ export async function joinAsync(
   const { threads = 'auto' } = options;
   // A JoinIndex lives in memory that is not shared.
   const alone =
-    call.built || threads === 1 || (threads === 'auto' && !(knownRows(left) + knownRows(right) >= AUTO_THREAD_ROWS));
+    call.built ||
+    threads === 1 ||
+    (threads === 'auto' && !(Math.min(knownRows(left), knownRows(right)) >= AUTO_THREAD_ROWS));
   const lease = alone ? undefined : await leasePool(threads, call.budget);
   if (lease) {
     try {

@@ -19,8 +19,11 @@ const SIGNAL = 0;
 const PAGES = 1;
 const CLOSED = 2;
 
-/** Looks at the board before a worker sleeps. Waking it takes longer than most gaps between calls last. */
-const SPINS = 20_000;
+/**
+ * Looks at the board before a worker sleeps, which take about a millisecond. One that sleeps between calls is often
+ * woken on the calling thread's own core, and one that never sleeps keeps the garbage collector's helpers from theirs.
+ */
+const SPINS = 100_000;
 
 type Kernel = (...args: number[]) => number;
 

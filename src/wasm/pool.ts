@@ -1,5 +1,5 @@
 // The thread pool. The calling thread runs every piece's host code, since only it can see the input's buffers, and posts
-// their kernel calls on a board. Workers make those calls, and so does the calling thread when it has nothing else to do.
+// their kernel calls on a board for the workers. While they are busy, it works through pieces of its own.
 import { nextTurn } from '#platform';
 import { findThreads } from '#threads';
 import { fail } from '../errors.js';
@@ -12,8 +12,8 @@ import type { Crew, Piece, Work } from './work.js';
 
 /** The most threads. Past about this many, the calling thread's copying is what everything waits for. */
 const MAX_THREADS = 8;
-/** Pieces under way for each thread, so that a worker finds a call waiting while the calling thread is in one. */
-const LANES_PER_THREAD = 3;
+/** Pieces under way for each worker, so that it finds a call waiting while the calling thread is in one. */
+const LANES_PER_WORKER = 4;
 /** Idle workers exit after this long, and the pool's memory goes with them. */
 const IDLE_MS = 3000;
 /** The longest wait for workers to start. */
@@ -25,6 +25,8 @@ export class WorkerLost {}
 interface Lane {
   readonly scope: Scope;
   work?: Work<void>;
+  /** That of its last call, if the calling thread made it. */
+  result: number;
 }
 
 class Pool implements Crew {
@@ -41,7 +43,7 @@ class Pool implements Crew {
   constructor(runtime: Threads, size: number) {
     const module = runtime.module();
     const memory = new WebAssembly.Memory({ initial: 1, maximum: 2 ** 32 / PAGE_BYTES, shared: true });
-    const buffer = Board.allocate(size * LANES_PER_THREAD);
+    const buffer = Board.allocate((size - 1) * LANES_PER_WORKER);
     this.size = size;
     this.arena = new Arena(module, memory);
     this.#board = new Board(buffer, this.arena.kernels);
@@ -71,23 +73,24 @@ class Pool implements Crew {
 
   *forEach(scope: Scope, count: number, piece: Piece): Work<void> {
     const board = this.#board;
-    const lanes = Array.from({ length: board.lanes }, (): Lane => ({ scope: scope.child() }));
+    // The last lane is not on the board. Its pieces stay on this thread, and so in one core's cache.
+    const lanes = Array.from({ length: board.lanes + 1 }, (): Lane => ({ scope: scope.child(), result: 0 }));
     let [begun, ended] = [0, 0];
     while (ended < count) {
       let idle = true;
       for (const [index, lane] of lanes.entries()) {
-        const state = board.state(index);
+        const own = index === board.lanes;
+        const state = own ? EMPTY : board.state(index);
         if (state === FAILED) fail('BAD_DATA', 'A kernel stopped. Was an input changed while it was in use?');
         if (state === POSTED || state === RUNNING || (!lane.work && begun === count)) continue;
+        if (own && !idle) continue;
         idle = false;
         lane.work ??= piece(lane.scope, begun++);
-        let step = lane.work.next(state === DONE ? board.take(index) : 0);
-        while (!step.done && typeof step.value === 'number') {
-          yield step.value;
-          step = lane.work.next(0);
-        }
+        let step = lane.work.next(state === DONE ? board.take(index) : lane.result);
+        while (!step.done && typeof step.value === 'number') step = lane.work.next(yield step.value);
         if (!step.done && typeof step.value !== 'number') {
-          board.post(index, step.value.kernel, step.value.args, this.arena.bytes.length / PAGE_BYTES);
+          if (own) lane.result = yield step.value;
+          else board.post(index, step.value.kernel, step.value.args, this.arena.bytes.length / PAGE_BYTES);
           continue;
         }
         lane.work = undefined;

@@ -124,7 +124,8 @@ export class Scope {
   }
 
   fill(ptr: Ptr, bytes: number, byte: number): void {
-    this.arena.bytes.fill(byte, ptr, ptr + bytes);
+    // In shared memory, a typed array's own fill goes a byte at a time.
+    this.kernels.fillBytes(ptr, bytes, byte);
   }
 
   copy(to: Ptr, from: Ptr, bytes: number): void {
