@@ -1,9 +1,9 @@
-// Compiles assembly/ into src/generated/ when it has changed, then src/ into dist/.
+// Compiles assembly/ into src/generated/ when it has changed, then src/ into dist/, and bundles that for Node.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-
 import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 import { prepareCodecs } from './codecs.js';
 
 const GENERATED = 'src/generated';
@@ -47,3 +47,19 @@ for (const name of readdirSync('dist', { recursive: true }).filter((name) => nam
   writeFileSync(`dist/${name}`, readFileSync(`dist/${name}`, 'utf8').replace(/\bWebAssembly\.[A-Z]\w+/g, 'object'));
 }
 cpSync(`${GENERATED}/kernels.wasm`, 'dist/generated/kernels.wasm');
+
+// Node takes most of a millisecond to load each module, so it gets the same code in a few files.
+await build({
+  entryPoints: {
+    index: 'dist/index.js',
+    ipc: 'dist/ipc/index.js',
+    parquet: 'dist/parquet/index.js',
+    'worker.node': 'dist/runtime/worker.node.js',
+  },
+  outdir: 'dist/node',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  packages: 'external',
+});
