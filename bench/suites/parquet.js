@@ -45,6 +45,7 @@ async function footers(scale) {
   // Larger than the first read, so that each request brings all of that.
   const host = new Worker(SLOW_HOST, {
     eval: true,
+    execArgv: [],
     workerData: { file: sortedFile(0, 10_000, 2500), latency: LATENCY_MS },
   });
   try {
