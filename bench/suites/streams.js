@@ -73,15 +73,15 @@ export async function longStream(scale) {
   ];
 }
 
-async function deadlineCost(n) {
-  const { left, right, options } = BASIC['4M x 100k dense int32'](n);
+async function deadlineCost(n, name) {
+  const { left, right, options } = { ...BASIC, ...STRESS }[name](n);
   const contenders = {
     plain: () => join(left, right, options),
     checked: () => join(left, right, { ...options, timeout: 1e6 }),
   };
   const { plain, checked } = await measure(contenders, { digest: digestTable, rounds: 61 });
   return [
-    'The quickest large join, with a `timeout` and without',
+    `${name}, with a \`timeout\` and without`,
     `${figure(checked)} and ${figure(plain)} ms`,
     `${((checked / plain - 1) * 100).toFixed(1)}% more`,
   ];
@@ -112,7 +112,8 @@ export default async function streams({ scale }) {
     await membership(n),
     await indexLookup(n),
     isolated(import.meta.url, 'longStream', scale),
-    await deadlineCost(n),
+    await deadlineCost(n, '4M x 100k dense int32'),
+    await deadlineCost(n, '4M x 100k, 1% match'),
     overshoot(n, scale),
   ];
   return [{ title: 'Sets, indexes, streams and deadlines', columns: ['Work', 'Measured', 'Result'], rows }];

@@ -6,7 +6,7 @@ import { shapeOf } from '../arrow/shape.js';
 import type { Scope } from '../wasm/scope.js';
 import type { Work } from '../wasm/work.js';
 
-/** The most rows in a chunk of keys. With its ids and scratch it stays in the L2 cache (bench/suites/sweeps.js). */
+/** The most rows in a chunk of keys. With its ids and scratch it stays in the L2 cache. */
 const CHUNK_ROWS = 2 ** 15;
 /** Long keys make shorter chunks. */
 const CHUNK_BYTES = 2 ** 19;

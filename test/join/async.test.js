@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
 import { tableToIPC } from 'apache-arrow';
 import { Deadline, JoinIndex, join, joinAsync, toTable } from 'arrow-join';
 import { test } from 'uvu';
@@ -132,6 +133,20 @@ test('the pool does not keep a process alive', () => {
     await joinAsync({ k: [1] }, { k: [1] }, { on: 'k', threads: 2, onStats: (stats) => console.log(stats.threads) });`;
   const output = execFileSync(process.execPath, ['--input-type=module', '--eval', code], { encoding: 'utf8' });
   assert.is(output, '2\nleft running true\n');
+});
+
+test("'auto' takes threads only when both sides are large", async () => {
+  const cores = Math.min(8, availableParallelism());
+  const large = { k: rowNumbers(2_000_000) };
+  const used = async (other, threads) => {
+    let stats;
+    await joinAsync(large, other, { on: 'k', threads, onStats: (found) => (stats = found) });
+    return [stats.threads, stats.outputRows];
+  };
+  // Asking for a number waits for the workers to start, which 'auto' doesn't.
+  assert.equal(await used(large, cores), [cores, 2_000_000]);
+  assert.equal(await used(large, 'auto'), [cores, 2_000_000]);
+  assert.equal(await used({ k: large.k.subarray(1) }, 'auto'), [1, 1_999_999]);
 });
 
 test.run();
