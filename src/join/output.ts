@@ -103,9 +103,11 @@ export function* describeOutput(
   const padded = { left: keepsRight(options), right: options.how === 'left' || options.how === 'full' };
   const columns: OutputColumn[] = [];
   for (const choice of choices) {
-    const { column, fallback } = choice;
+    const { name, side, column, fallback } = choice;
     columns.push(
-      fallback ? yield* coalesceKey(scope, choice, fallback, streamed) : { ...choice, shape: yield* column.shape() },
+      fallback
+        ? yield* coalesceKey(scope, choice, fallback, streamed)
+        : { name, side, column, shape: yield* column.shape() },
     );
   }
   const fields = columns.map(({ name, side, shape, column: { field }, fallback }) => {

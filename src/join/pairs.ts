@@ -43,8 +43,7 @@ export interface Counted extends Pairing {
   readonly total: number;
 }
 
-export function* countOutput(pairing: Pairing, windowRows: number): Work<Counted> {
-  const { ids, rows, keep, groups } = pairing;
+export function* countOutput({ side, ids, rows, keep, groups }: Pairing, windowRows: number): Work<Counted> {
   const counts: number[] = [];
   let total = 0;
   for (let start = 0; start < rows; start += windowRows) {
@@ -58,7 +57,7 @@ export function* countOutput(pairing: Pairing, windowRows: number): Work<Counted
     counts.push(count);
     total += count;
   }
-  return { ...pairing, windowRows, counts, total };
+  return { side, ids, rows, keep, groups, windowRows, counts, total };
 }
 
 /** Cuts a window whose pairs overflow a batch. Each cut is where the probe resumes. */

@@ -53,8 +53,10 @@ function* encodeFlat(scope: Scope, column: Resident, part: KeyPart, { seed }: Ke
     const original = part.kind === 'long' ? { validity: zeros, codes: 0, offsets: 0, bytes: 0 } : undefined;
     return { values: zeros, fits: zeros, validity: nulls, original };
   }
-  if (part.kind === 'integer' || part.kind === 'number')
-    return { ...canonicalValues(scope, column, part.type), validity };
+  if (part.kind === 'integer' || part.kind === 'number') {
+    const { values, fits } = canonicalValues(scope, column, part.type);
+    return { values, fits, validity };
+  }
   const offsets = offsetsOf(scope, column);
   const values = scope.alloc(rows * part.width);
   if (part.kind === 'short') {
@@ -133,7 +135,7 @@ export class KeyReader {
 
   *keys(scope: Scope, chunk: number): Work<Keys> {
     const read = yield* this.fields(scope, chunk);
-    const { rows, fields } = read;
+    const { rows, fields, live, originals } = read;
     const { ordinal, width, recordWidth, seed } = this.layout;
     const { kernels } = scope;
     if (ordinal?.digits.length) {
@@ -142,15 +144,15 @@ export class KeyReader {
         const { range, span } = ordinal.digits[i];
         kernels.addDigit(values, bytes, signed, rows, range, span, i > 0 ? keys : 0, keys);
       }
-      return { ...read, keys };
+      return { rows, fields, live, originals, keys };
     }
     const records = pack(scope, read, recordWidth);
-    if (recordWidth === width) return { ...read, keys: records };
+    if (recordWidth === width) return { rows, fields, live, originals, keys: records };
     const original = recordOriginal(scope, records, rows, recordWidth);
     const keys = scope.alloc(rows * HASH_BYTES);
     yield task('hashBytes', original.offsets, records, rows, ...seed, keys);
-    read.originals.push(original);
-    return { ...read, keys };
+    originals.push(original);
+    return { rows, fields, live, originals, keys };
   }
 }
 

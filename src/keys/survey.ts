@@ -61,5 +61,5 @@ export function* surveyKeys(scope: Scope, side: KeySide, keepNulls: boolean): Wo
   }
   const layout = packedLayout(parts);
   const ordinal = parts.every(({ kind }) => kind === 'integer') && (yield* findDigits(scope, side, layout));
-  return ordinal ? { ...layout, width: 4, recordWidth: 4, ordinal } : layout;
+  return ordinal ? { parts, seed: layout.seed, width: 4, recordWidth: 4, ordinal } : layout;
 }

@@ -1,6 +1,7 @@
 // Long jobs are generators, so that one body serves the synchronous call, the asynchronous one and threads.
 // Each `yield` is a point where limits are checked and where the event loop may turn.
 // On the way of a small join, write generators at the top level: V8 makes a prototype for each `function*` closure.
+// Spell out objects there too: it makes a hidden class each time that a property is added to a spread.
 import { nextTurn } from '#platform';
 import { fail } from '../errors.js';
 import { Budget, type Limits } from '../limits.js';
