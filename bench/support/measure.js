@@ -16,7 +16,7 @@ const WARMED_MS = 1500;
 /** A contender takes no more turns once its samples add up to this. */
 const ENOUGH_MS = 3000;
 /** One whose first run takes longer than this is not run again: that run is its time. */
-const ONCE_MS = 5000;
+const ONCE_MS = 30_000;
 
 export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
@@ -86,6 +86,8 @@ export async function measure(contenders, { digest, rounds = 7 } = {}) {
       ? each
       : new Contender({ digest, ...(typeof each === 'function' ? { run: each } : each) });
     const first = await contender.first();
+    // One that takes no turns gives its memory back, or the rest might find none.
+    if (!first || first.ms > ONCE_MS) await contender.close?.();
     if (first) entries.push({ name, contender, ...first, samples: [] });
   }
   const [expected, ...others] = entries.filter((entry) => entry.digest !== undefined);
