@@ -256,6 +256,16 @@ test('the rows are right on both sides of the radix threshold', () => {
   assert.equal(strategies, ['hash', 'radix']);
 });
 
+test('a built left side finds its right rows across chunks, unique or with one late repeat', () => {
+  const next = seeded(4);
+  const left = Array.from({ length: 40_001 }, () => (next(9) ? next(90_000) : null));
+  const right = Array.from({ length: 70_001 }, (_, row) => (row % 9 ? 70_000 - row : null));
+  const shared = left.find((key) => key !== null && right.includes(key));
+  for (const how of ['inner', 'left', 'right', 'full']) {
+    for (const keys of [right, [...right, shared]]) assert.is(checkLarge(left, keys, { how }).build, 'left');
+  }
+});
+
 test('many chunks, skewed keys and groups that span batches keep their order', () => {
   const next = seeded(3);
   const left = Array.from({ length: 70_000 }, (_, row) =>
