@@ -43,10 +43,11 @@ const onStats = ({ strategy, build, partitions, peakMemory }) =>
 const [joined, ms] = await timed(() => join(flights, airports, { ...keys, onStats }));
 console.log(`arrow-join: ${ms.toFixed(0)} ms, on the first call. ${summarise(joined)}.`);
 
+const unused = join(airports, flights, { leftOn: 'iata', rightOn: 'origin', how: 'anti' });
+console.log(`${count(unused.numRows)} airports have no departure.`);
+
+console.log("A Map join is next. It takes about half a minute, most of it in Arrow's builder for text.");
 const [baseline, baselineMs] = await timed(() => mapJoin(flights, airports, keys));
 console.log(
   `Map join: ${baselineMs.toFixed(0)} ms, ${(baselineMs / ms).toFixed(1)} times as long. ${summarise(baseline)}.`,
 );
-
-const unused = join(airports, flights, { leftOn: 'iata', rightOn: 'origin', how: 'anti' });
-console.log(`${count(unused.numRows)} airports have no departure.`);
