@@ -9,8 +9,8 @@ import { loadInteger } from './convert';
 import { warmAt } from './warm';
 
 const NO_ORDINAL: u32 = u32.MAX_VALUE;
-/** Rows of text take several lines each, so fewer are warmed at once. */
-const WARMED_ROWS: u32 = 64;
+/** Rows of text take several lines each, so fewer are warmed at once than warm.ts's WARMED_ROWS. */
+const WARMED_TEXTS: u32 = 64;
 
 /** Gives -0 the bits of 0, and every NaN the bits of one positive NaN, which is above infinity. */
 export function canonicalFloats(valuesPtr: usize, rows: u32, outPtr: usize): void {
@@ -202,8 +202,8 @@ export function confirmBytes(
 ): u32 {
   let refuted: u32 = 0;
   for (let row: u32 = 0; row < rows; row++) {
-    if (row % WARMED_ROWS == 0 && !buildCodesPtr) {
-      warmRows(idsPtr + (row << 2), min(WARMED_ROWS, rows - row), buildOffsetsPtr, buildBytesPtr);
+    if (row % WARMED_TEXTS == 0 && !buildCodesPtr) {
+      warmRows(idsPtr + (row << 2), min(WARMED_TEXTS, rows - row), buildOffsetsPtr, buildBytesPtr);
     }
     const id = load<i32>(idsPtr + (row << 2));
     if (id < 0 || (validityPtr && !getBit(validityPtr, row))) continue;

@@ -98,7 +98,7 @@ export function entryOf(entriesPtr: usize, slot: u32, width: u32): usize {
 }
 
 /** @inline */
-export function keysDiffer(aPtr: usize, bPtr: usize, width: u32): bool {
+function keysDiffer(aPtr: usize, bPtr: usize, width: u32): bool {
   return width == 8 ? load<u64>(aPtr) != load<u64>(bPtr) : v128.any_true(v128.xor(v128.load(aPtr), v128.load(bPtr)));
 }
 

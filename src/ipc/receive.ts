@@ -18,6 +18,7 @@ export interface ReceiveOptions extends TransferOptions {
   into?: MemoryTable;
 }
 
+/** By Arrow's CompressionType. */
 const CODECS = [lz4Frame, zstd];
 const RULES: Rules = { into: [(value) => value instanceof MemoryTable, 'a MemoryTable'], ...TRANSFER_RULES };
 
