@@ -1,5 +1,5 @@
 // A tablet's blocks. Their bytes have a table of their own, so that a commit does not write them again.
-import { Budget } from '../limits.js';
+import { Budget } from '../base/budget.js';
 import { BLOCK_BYTES, decodeBlock, encodeBlocks, LEAST_ROW_BYTES, scoped } from './blocks.js';
 import type { Storage } from './platform.js';
 import type { Block } from './protocol.js';

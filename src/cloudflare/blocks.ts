@@ -1,18 +1,19 @@
 // Tables to blocks and back. A block is an Arrow IPC stream that stands alone, with its schema and dictionaries.
+
 import { Type } from 'apache-arrow/enum';
 import { type Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Int32 } from 'apache-arrow/type';
-import { fromBase64, toBase64 } from '../arrow/base64.js';
-import { makeBatch, makeTable } from '../arrow/batches.js';
-import { rangeBytes } from '../arrow/chunked.js';
-import { findColumn } from '../arrow/source.js';
-import { tableFrom } from '../arrow/to-table.js';
-import { type AnyType, dictionaryType, widthOf, withChildren, withType } from '../arrow/types.js';
-import { decodeTable, encodeTable } from '../ipc/bytes.js';
-import type { Budget } from '../limits.js';
-import { MemoryTable } from '../memory/memory-table.js';
-import { runAlone } from '../wasm/work.js';
+import type { Budget } from '../base/budget.js';
+import { findColumn } from '../base/names.js';
+import { makeBatch, makeTable } from '../column/arrow/batches.js';
+import { rangeBytes } from '../column/arrow/chunked.js';
+import { tableFrom } from '../column/table/to-table.js';
+import { Context } from '../engine/context.js';
+import { decodeTable, encodeTable } from '../io/ipc/bytes.js';
+import { MemoryTable } from '../memory-table/memory-table.js';
+import { fromBase64, toBase64 } from '../runtime/base64.js';
+import { type AnyType, dictionaryType, widthOf, withChildren, withType } from '../types/traits.js';
 import type { Block } from './protocol.js';
 
 /** About the size of a block: large enough to hide the cost of a call, and half of what a row of SQLite may hold. */
@@ -54,7 +55,7 @@ function encodeRows(budget: Budget, table: Table): Block[] {
 /** The rows of tables with the same columns, as blocks of nearly equal size: at least one, unless there is no table. */
 export function encodeBlocks(budget: Budget, tables: readonly Table[]): Block[] {
   if (tables.length === 0) return [];
-  const whole = tables.length === 1 ? tables[0] : runAlone(budget, (scope) => tableFrom(scope, tables));
+  const whole = tables.length === 1 ? tables[0] : new Context(budget).run((scope) => tableFrom(scope, tables));
   return encodeRows(budget, whole);
 }
 

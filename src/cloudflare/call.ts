@@ -1,5 +1,6 @@
-import { type ArrowJoinError, fail } from '../errors.js';
-import { Budget, type Limits } from '../limits.js';
+import { Budget } from '../base/budget.js';
+import { type ArrowJoinError, fail } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
 import type { NamespaceLike } from './platform.js';
 import { type Reply, type ShardStats, type Terms, unwrap } from './protocol.js';
 import type { Tablet } from './tablet.js';

@@ -1,5 +1,5 @@
 // What each kind of change does to a layout. The owner carries out the plan.
-import { fail, show } from '../errors.js';
+import { fail, show } from '../base/errors.js';
 import { RangeRouter } from '../route/range-router.js';
 import type { Call } from './call.js';
 import { BASE, checkTablets, Layout } from './layout.js';

@@ -1,9 +1,10 @@
 // A tablet's side of a split or an index build.
+
 import type { Table } from 'apache-arrow/table';
-import { type Scalar, scalarAt } from '../arrow/scalars.js';
-import { findColumn } from '../arrow/source.js';
+import type { Budget } from '../base/budget.js';
+import { findColumn } from '../base/names.js';
+import { type Scalar, scalarAt } from '../column/plain/scalars.js';
 import type { Key } from '../keys/order.js';
-import type { Budget } from '../limits.js';
 import { sampleRows } from '../route/balance.js';
 import { RangeRouter } from '../route/range-router.js';
 import { type BlockStore, weightOf } from './block-store.js';

@@ -1,5 +1,5 @@
 import { RpcTarget } from 'cloudflare:workers';
-import { ArrowJoinError } from '../errors.js';
+import { ArrowJoinError } from '../base/errors.js';
 import { BLOCK_BYTES } from './blocks.js';
 import { type Call, messageBytes } from './call.js';
 import { answer, type Page, type Reply } from './protocol.js';

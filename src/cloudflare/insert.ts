@@ -1,11 +1,12 @@
 // The sender's side of an insert. Rows that fit one chunk take one write to each tablet. More are written a chunk at a
 // time, hidden, and then committed.
-import type { TableLike } from '../arrow/input.js';
-import { Repacker } from '../ipc/repacker.js';
-import { isStream, open } from '../ipc/sources.js';
-import { conform, inputOf, isBlank, readInput } from '../memory/input.js';
-import { inScope } from '../memory/insert.js';
-import { pull } from '../pull.js';
+
+import { pull } from '../base/pull.js';
+import type { TableLike } from '../column/table/table-like.js';
+import { Repacker } from '../io/ipc/repacker.js';
+import { isStream, open } from '../io/ipc/sources.js';
+import { conform, inputOf, isBlank, readInput } from '../memory-table/input.js';
+import { inScope } from '../memory-table/insert.js';
 import { decodeBlock, encodeBlocks, LEAST_ROW_BYTES, scoped } from './blocks.js';
 import { Call, inParallel, messageBytes } from './call.js';
 import { BASE, type Layout } from './layout.js';

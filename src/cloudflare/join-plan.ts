@@ -1,12 +1,13 @@
 // Decides what each tablet is sent for a join.
+
 import type { Table } from 'apache-arrow/table';
-import type { TableLike } from '../arrow/input.js';
-import { readSource } from '../arrow/source.js';
-import { assemble } from '../arrow/to-table.js';
-import { fail, show, showAll } from '../errors.js';
+import { fail, show, showAll } from '../base/errors.js';
+import { readSource } from '../column/table/source.js';
+import type { TableLike } from '../column/table/table-like.js';
+import { assemble } from '../column/table/to-table.js';
+import { Context } from '../engine/context.js';
 import { join } from '../join/join.js';
 import { RangeRouter } from '../route/range-router.js';
-import { runAlone } from '../wasm/work.js';
 import { emptyTable, encodeBlocks, scoped, selectColumns } from './blocks.js';
 import { type Call, totalBytes } from './call.js';
 import { distinctRows } from './distinct.js';
@@ -51,7 +52,7 @@ function encode({ budget }: Call, table: Table): Uint8Array[] {
 export function planGlobalJoin(call: Call, layout: Layout, input: TableLike, shape: JoinShape): ReadPlan {
   const { budget } = call;
   const { how = 'inner', rightOn } = shape;
-  const all = runAlone(budget, function* (scope) {
+  const all = new Context(budget).run(function* (scope) {
     const source = yield* readSource(scope, input);
     const keys = Object.fromEntries(rightOn.map((name) => [name, []]));
     return yield* assemble(scope, source.shapeless ? yield* readSource(scope, keys) : source);

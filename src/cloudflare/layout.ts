@@ -1,20 +1,21 @@
 // A table's layout, read for use.
+
 import { Type } from 'apache-arrow/enum';
 import type { Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Binary, type DataType, Float64, Utf8 } from 'apache-arrow/type';
 import { Vector } from 'apache-arrow/vector';
-import { fromScalars } from '../arrow/from-values.js';
-import type { TableLike } from '../arrow/input.js';
-import { scalarAt } from '../arrow/scalars.js';
-import { findColumn } from '../arrow/source.js';
-import { toTable } from '../arrow/to-table.js';
-import { familyOf, valueType } from '../arrow/types.js';
-import { fail, show, showAll } from '../errors.js';
+import type { Budget } from '../base/budget.js';
+import { fail, show, showAll } from '../base/errors.js';
+import { findColumn } from '../base/names.js';
+import { fromScalars } from '../column/plain/from-values.js';
+import { scalarAt } from '../column/plain/scalars.js';
+import type { TableLike } from '../column/table/table-like.js';
+import { toTable } from '../column/table/to-table.js';
 import { compareKeys, type Key } from '../keys/order.js';
-import type { Budget } from '../limits.js';
 import { RangeRouter } from '../route/range-router.js';
 import { TabletRouter } from '../route/tablet-router.js';
+import { familyOf, valueType } from '../types/traits.js';
 import { decodeSchema } from './blocks.js';
 import type { Ranging, StoredIndex, StoredLayout } from './protocol.js';
 

@@ -7,8 +7,8 @@
 //   publish   hand out the new layout
 //
 // Publishing comes last, so that no tablet serves the old layout once a write has gone by the new one.
-import { ArrowJoinError, fail, show } from '../errors.js';
-import { Budget } from '../limits.js';
+import { Budget } from '../base/budget.js';
+import { ArrowJoinError, fail, show } from '../base/errors.js';
 import { Call, inParallel } from './call.js';
 import { type ChangePlan, planChange } from './changes.js';
 import { type Address, findNamespace, type Storage } from './platform.js';

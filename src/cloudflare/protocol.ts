@@ -1,5 +1,5 @@
 // What crosses between callers, tablets and a table's owner. Only plain data does, so errors travel as values.
-import { ArrowJoinError, type ErrorCode } from '../errors.js';
+import { ArrowJoinError, type ErrorCode } from '../base/errors.js';
 import type { JoinOptions } from '../join/options.js';
 import type { Address } from './platform.js';
 

@@ -1,6 +1,6 @@
 // The part of a Tablet object that holds one range of one index.
-import { fail } from '../errors.js';
-import { Budget } from '../limits.js';
+import { Budget } from '../base/budget.js';
+import { fail } from '../base/errors.js';
 import { BlockStore } from './block-store.js';
 import { decodeBlock, encodeBlocks, scoped } from './blocks.js';
 import { Call, totalBytes } from './call.js';

@@ -1,4 +1,4 @@
-import { fail, show } from '../errors.js';
+import { fail, show } from '../base/errors.js';
 import type { Call } from './call.js';
 import { Layout } from './layout.js';
 import { type Address, addressOf, type NamespaceLike } from './platform.js';

@@ -1,20 +1,21 @@
 // A join beside a tablet. It holds the right side, or a piece of it, and one stored block.
+
 import { Data } from 'apache-arrow/data';
 import { Field } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Bool } from 'apache-arrow/type';
-import { makeTable } from '../arrow/batches.js';
-import { Chunked } from '../arrow/chunked.js';
-import type { TableLike } from '../arrow/input.js';
+import type { Budget } from '../base/budget.js';
+import { makeTable } from '../column/arrow/batches.js';
+import { Chunked } from '../column/arrow/chunked.js';
+import type { TableLike } from '../column/table/table-like.js';
+import { Context } from '../engine/context.js';
+import { bitmapBytes } from '../engine/scope.js';
 import { JoinIndex } from '../join/join-index.js';
 import { joinIndices } from '../join/join-indices.js';
+import { joinStream } from '../join/join-stream.js';
 import type { JoinStats } from '../join/options.js';
-import { joinStream } from '../join/stream.js';
-import type { Budget } from '../limits.js';
 import { RangeRouter } from '../route/range-router.js';
 import { Scatter } from '../route/scatter.js';
-import { bitmapBytes } from '../wasm/scope.js';
-import { runAlone } from '../wasm/work.js';
 import type { BlockEntry } from './block-store.js';
 import { decodeBlock, encodeBlocks, scoped } from './blocks.js';
 import { type Call, totalBytes } from './call.js';
@@ -144,6 +145,6 @@ function marked(budget: Budget, block: Table, bits: Uint8Array, wanted: boolean)
   const flags = new Data(new Bool(), 0, block.numRows, 0, [undefined, bits, new Uint8Array(0)]);
   const { space } = RangeRouter.of([new Bool()], [[true]]);
   const column = new Chunked(new Field('matched', flags.type), [flags]);
-  const parts = runAlone(budget, (scope) => new Scatter(scope, block).split(space, [column]));
+  const parts = new Context(budget).run((scope) => new Scatter(scope, block).split(space, [column]));
   return parts.find(([range]) => range === Number(wanted))?.[1];
 }

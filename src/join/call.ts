@@ -1,17 +1,21 @@
-import type { TableLike } from '../arrow/input.js';
-import { readSource } from '../arrow/source.js';
-import { Budget } from '../limits.js';
-import { checkOptions, type Rules } from '../options.js';
-import { Scope } from '../wasm/scope.js';
-import { run, type Work } from '../wasm/work.js';
-import type { BuiltSide } from './built-side.js';
-import { checkKeyTypes, type Input, keySources, openInput } from './input.js';
-import { builtSideOf, type JoinIndex } from './join-index.js';
-import { type JoinOptions, type KeyNames, keyNames } from './options.js';
-import { pairTables } from './pairings.js';
-import type { Pairing } from './pairs.js';
+import { Budget } from '../base/budget.js';
+import { checkOptions, type Rules } from '../base/options.js';
+import { Frame } from '../column/frame.js';
+import { readSource } from '../column/table/source.js';
+import type { TableLike } from '../column/table/table-like.js';
+import { Context } from '../engine/context.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { type JoinIndex, storedIndexOf } from './join-index.js';
+import { EqualMatcher } from './match/equal/built-side.js';
+import { matchTables } from './match/equal/match-tables.js';
+import { checkUnique, mustBeUnique } from './match/equal/validate.js';
+import type { RunIds } from './match/id-matches.js';
+import { type JoinOptions, type KeyNames, keepsRight, keyNames } from './options.js';
+import type { JoinSide } from './side.js';
+import { checkKeyTypes, joinSideOf } from './side.js';
+import type { StoredIndex } from './stored-index.js';
 import { Tracker } from './tracker.js';
-import { checkUnique, mustBeUnique } from './validate.js';
 
 /** One call of any join function: its checked arguments, its limits, and the steps that they all share. */
 export class JoinCall {
@@ -20,7 +24,7 @@ export class JoinCall {
   readonly tracker: Tracker;
   readonly names: KeyNames;
   /** What the right side holds, if it is a JoinIndex. */
-  readonly built: BuiltSide | undefined;
+  readonly index: StoredIndex | undefined;
   readonly #right: TableLike | JoinIndex;
 
   constructor(name: string, right: TableLike | JoinIndex, options: JoinOptions, rules: Rules, tracker = new Tracker()) {
@@ -28,54 +32,45 @@ export class JoinCall {
     this.options = { ...options };
     this.budget = new Budget(options);
     this.tracker = tracker;
-    this.built = builtSideOf(right, options);
-    this.names = keyNames(
-      options,
-      this.built?.input.keys.map((key) => key.name),
-    );
+    this.index = storedIndexOf(right, options);
+    this.names = keyNames(options, this.index?.keyNames);
     this.#right = right;
   }
 
-  /** A scope in the JoinIndex's arena, or else in a borrowed one. */
-  openScope(): Scope {
-    return this.built ? new Scope(this.built.scope.arena, this.budget) : Scope.borrow(this.budget);
+  /** The call's context: in the JoinIndex's arena, or else in a borrowed one. */
+  open(): Context {
+    return this.index?.open(this.budget) ?? new Context(this.budget);
   }
 
-  /** Runs a job to its end, in a scope of its own. */
-  run<T>(job: (scope: Scope) => Work<T>): T {
-    const scope = this.openScope();
-    try {
-      return run(scope, job(scope));
-    } finally {
-      scope.close();
-    }
-  }
-
-  *readRight(scope: Scope): Work<Input> {
-    return (
-      this.built?.input ??
-      openInput(scope, yield* readSource(scope, this.#right as TableLike), this.names.right, 'the right table')
-    );
+  *readRight(scope: Scope): Work<JoinSide> {
+    const frame = this.index?.frameIn(scope) ?? Frame.of(scope, yield* readSource(scope, this.#right as TableLike));
+    return joinSideOf(scope, frame, this.names.right, 'the right table');
   }
 
   /** Reads both sides, and checks their keys against each other. */
-  *readInputs(scope: Scope, table: TableLike): Work<[left: Input, right: Input]> {
-    const left = openInput(scope, yield* readSource(scope, table), this.names.left, 'the left table');
+  *readInputs(scope: Scope, table: TableLike): Work<[left: JoinSide, right: JoinSide]> {
+    const left = joinSideOf(scope, Frame.of(scope, yield* readSource(scope, table)), this.names.left, 'the left table');
     const right = yield* this.readRight(scope);
     checkKeyTypes(left, right);
-    this.tracker.inputRows = left.numRows + (this.built ? 0 : right.numRows);
+    this.tracker.inputRows = left.frame.numRows + (this.index ? 0 : right.frame.numRows);
     this.tracker.lap();
     return [left, right];
   }
 
-  /** Matches the two sides. The output is that of each pairing in turn. */
-  *pair(scope: Scope, left: Input, right: Input, options = this.options, byPlace?: () => boolean): Work<Pairing[]> {
-    const { built, tracker } = this;
-    if (!built) return yield* pairTables(scope, left, right, options, tracker, byPlace);
-    if (mustBeUnique(options, 'left')) yield* checkUnique(scope, keySources(scope, left), 'left', options);
-    const marks = yield* built.begin(scope, options, tracker);
-    const pairing = yield* built.probe(scope, left, marks, options, tracker);
-    return marks ? [pairing, yield* built.unmatched(scope, marks)] : [pairing];
+  /** Matches the two sides. The output is that of each set of runs in turn. */
+  *match(
+    scope: Scope,
+    left: JoinSide,
+    right: JoinSide,
+    options = this.options,
+    byPlace?: () => boolean,
+  ): Work<RunIds[]> {
+    const { index, tracker } = this;
+    if (!index) return yield* matchTables(scope, left, right, options, tracker, byPlace);
+    if (mustBeUnique(options, 'left')) yield* checkUnique(scope, left.keys, 'left', options);
+    const matcher = yield* EqualMatcher.open(scope, right, index.keys, options, tracker);
+    const runs = yield* matcher.probe(scope, left);
+    return keepsRight(options) ? [runs, yield* matcher.missed(scope)] : [runs];
   }
 
   /** Ends the gather, and gives the caller its stats. */
@@ -86,7 +81,7 @@ export class JoinCall {
     this.options.onStats?.({
       build: tracker.build,
       ...tracker.plan,
-      threads: scope.crew?.threads ?? 1,
+      threads: scope.workers?.threads ?? 1,
       leftRows,
       rightRows,
       outputRows,

@@ -1,22 +1,23 @@
-import type { TableLike } from '../arrow/input.js';
-import type { Scope } from '../wasm/scope.js';
-import type { Work } from '../wasm/work.js';
+import type { TableLike } from '../column/table/table-like.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import { JoinCall } from './call.js';
-import { admitOutput } from './join.js';
 import type { JoinIndex } from './join-index.js';
+import { countMatches } from './match/id-matches.js';
+import type { Matches } from './match/matches.js';
 import { filtersLeft, JOIN_RULES, type JoinOptions } from './options.js';
-import { type Counted, countOutput, pairsOf, spansOf } from './pairs.js';
+import { admitOutput } from './output/joined-table.js';
 
 /** The pairs written between two checks of the limits. */
 const STEP_ROWS = 2 ** 16;
 
 function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ left: Int32Array; right: Int32Array }> {
   const [left, right] = yield* call.readInputs(scope, table);
-  const parts: Counted[] = [];
-  for (const pairing of yield* call.pair(scope, left, right)) parts.push(yield* countOutput(pairing, STEP_ROWS));
+  const parts: Matches[] = [];
+  for (const runs of yield* call.match(scope, left, right)) parts.push(yield* countMatches(runs, STEP_ROWS));
   const total = parts.reduce((rows, part) => rows + part.total, 0);
   admitOutput(scope.budget, total, total * 8);
-  scope.budget.reserve(total * 8);
+  scope.holdResult(total * 8);
   call.tracker.lap('probe');
 
   const result = { left: new Int32Array(total), right: new Int32Array(total) };
@@ -24,9 +25,9 @@ function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ le
   let done = 0;
   for (const part of parts) {
     const [ours, theirs] = part.side === 'left' ? [result.left, result.right] : [result.right, result.left];
-    for (const span of spansOf(scope, part, STEP_ROWS)) {
+    for (const span of part.spans(scope)) {
       const { start, pairs } = span;
-      const { own, other } = yield* pairsOf(scratch, part, span);
+      const { own, other } = yield* part.pairs(scratch, span);
       const rows = own?.ptr ?? scratch.alloc(pairs * 4);
       if (own) scope.kernels.shiftRows(rows, pairs, start);
       else scope.kernels.fillSequence(rows, pairs, start, 1);
@@ -38,7 +39,7 @@ function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ le
       yield pairs;
     }
   }
-  call.report(scope, left.numRows, right.numRows, total);
+  call.report(scope, left.frame.numRows, right.frame.numRows, total);
   return result;
 }
 
@@ -52,5 +53,5 @@ export function joinIndices(
   options: JoinOptions,
 ): { left: Int32Array; right: Int32Array } {
   const call = new JoinCall('joinIndices', right, options, JOIN_RULES);
-  return call.run((scope) => findIndices(scope, call, left));
+  return call.open().run((scope) => findIndices(scope, call, left));
 }

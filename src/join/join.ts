@@ -1,74 +1,36 @@
-import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Table } from 'apache-arrow/table';
-import { makeTable } from '../arrow/batches.js';
-import type { TableLike } from '../arrow/input.js';
-import { fail } from '../errors.js';
-import { type Budget, MAX_ROWS } from '../limits.js';
-import type { Scope } from '../wasm/scope.js';
-import { forEach, type Work } from '../wasm/work.js';
+import type { TableLike } from '../column/table/table-like.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import { JoinCall } from './call.js';
-import { canGroupRight, Emitter, emptyBatch } from './emit.js';
 import type { JoinIndex } from './join-index.js';
-import { JOIN_RULES, type JoinOptions } from './options.js';
-import { chooseColumns, describeOutput } from './output.js';
-import { pairsOf, type Span } from './pairs.js';
-
-/** Refuses an output that is too large, before any of it is made. */
-export function admitOutput(budget: Budget, rows: number, leastBytes: number): void {
-  budget.addRows(rows);
-  if (rows > MAX_ROWS) {
-    fail(
-      'LIMIT_EXCEEDED',
-      `The join gives ${rows} rows, and a table holds ${MAX_ROWS}. Check the keys, or use joinStream.`,
-    );
-  }
-  budget.expect(leastBytes, `The join gives ${rows} rows, and`);
-}
-
-function* gatherSpan(
-  scope: Scope,
-  emitter: Emitter,
-  span: Span,
-  batches: RecordBatch[],
-  onDone: (pairs: number) => void,
-): Work<void> {
-  const pairs = yield* pairsOf(scope, emitter.counted, span);
-  for (let done = 0; done < span.pairs; ) {
-    const batch = yield* emitter.batch(scope, span, pairs, done);
-    batches.push(batch);
-    done += batch.numRows;
-  }
-  onDone(span.pairs);
-}
-
+import { countMatches } from './match/id-matches.js';
+import type { Matches } from './match/matches.js';
+import type { JoinOptions } from './options.js';
+import { JOIN_RULES } from './options.js';
+import { describeOutput } from './output/columns.js';
+import { canGroupRight, outputBatchRows } from './output/joined-frames.js';
+import { gatherJoin } from './output/joined-table.js';
 /** The steps of a whole join: read, match, count, gather. */
 export function* joinTables(scope: Scope, call: JoinCall, table: TableLike): Work<Table> {
   const { options, tracker } = call;
   const [left, right] = yield* call.readInputs(scope, table);
-  const output = yield* describeOutput(scope, chooseColumns(left, right, options), left, options);
+  const output = yield* describeOutput(scope, left, right, options, 'whole');
   tracker.lap('gather');
 
-  const emitters: Emitter[] = [];
-  for (const pairing of yield* call.pair(scope, left, right, options, () => canGroupRight(scope, output)))
-    emitters.push(yield* Emitter.count(scope, output, pairing));
-  const total = emitters.reduce((rows, { counted }) => rows + counted.total, 0);
-  admitOutput(
-    scope.budget,
-    total,
-    emitters.reduce((bytes, { leastBytes }) => bytes + leastBytes, 0),
-  );
+  const parts: Matches[] = [];
+  for (const runs of yield* call.match(scope, left, right, options, () => canGroupRight(output))) {
+    parts.push(yield* countMatches(runs, outputBatchRows(scope, output)));
+  }
   tracker.lap('probe');
 
-  const batches: RecordBatch[] = [];
-  const advance = (pairs: number): void => tracker.advance((pairs / total) * tracker.inputRows);
-  for (const emitter of emitters) {
-    const spans = [...(yield* emitter.open(scope))];
-    const bySpan = spans.map((): RecordBatch[] => []);
-    yield* forEach(scope, spans.length, (scratch, i) => gatherSpan(scratch, emitter, spans[i], bySpan[i], advance));
-    for (const some of bySpan) for (const batch of some) batches.push(batch);
-  }
-  const result = makeTable(output.schema, batches.length > 0 ? batches : [emptyBatch(scope, output)]);
-  call.report(scope, left.numRows, right.numRows, total);
+  const result = yield* gatherJoin(scope, output, parts, (share) => tracker.advance(share * tracker.inputRows));
+  call.report(
+    scope,
+    left.frame.numRows,
+    right.frame.numRows,
+    parts.reduce((rows, { total }) => rows + total, 0),
+  );
   return result;
 }
 
@@ -78,5 +40,5 @@ export function* joinTables(scope: Scope, call: JoinCall, table: TableLike): Wor
  */
 export function join(left: TableLike, right: TableLike | JoinIndex, options: JoinOptions): Table {
   const call = new JoinCall('join', right, options, JOIN_RULES);
-  return call.run((scope) => joinTables(scope, call, left));
+  return call.open().run((scope) => joinTables(scope, call, left));
 }

@@ -1,6 +1,6 @@
-import { fail, showAll } from '../errors.js';
-import { LIMIT_RULES, type Limits, MAX_KEY_COLUMNS } from '../limits.js';
-import { CALLBACK, FLAG, NAMES, oneOf, type Rules, TEXT, TEXT_LIST } from '../options.js';
+import { fail, showAll } from '../base/errors.js';
+import { LIMIT_RULES, type Limits, MAX_KEY_COLUMNS } from '../base/limits.js';
+import { CALLBACK, FLAG, NAMES, oneOf, type Rules, TEXT, TEXT_LIST } from '../base/options.js';
 
 /** What a join did. For diagnosis: the values may change between releases. */
 export interface JoinStats {
@@ -31,6 +31,12 @@ export interface JoinOptions extends Limits {
   how?: 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
   /** Added to a right column's name that clashes. Default `'_right'`. */
   suffix?: string;
+  /** Put before the name of every column that comes from the right, whether it clashes or not. */
+  prefix?: string;
+  /** What becomes of a name that both sides have: the right's gets the `'suffix'` (the default), the `'right'`'s replaces the left's, or it is an `'error'`. */
+  clash?: 'suffix' | 'right' | 'error';
+  /** Adds a last column of this name, which says where each row came from: `'left'`, `'right'` or `'both'`. */
+  indicator?: string;
   /** Drops the right's keys, and gives the left's the value of whichever side is present. Default true. */
   coalesce?: boolean;
   /** Whether a null key matches a null key. Default false. */
@@ -51,13 +57,23 @@ export interface JoinOptions extends Limits {
 
 export const KEY_RULES: Rules = { on: NAMES, leftOn: NAMES, rightOn: NAMES, nullsEqual: FLAG, ...LIMIT_RULES };
 
+/** The options that name a join's output, which every kind of join has. */
+export type NamingOptions = Pick<JoinOptions, 'suffix' | 'prefix' | 'clash' | 'indicator' | 'columns'>;
+
+export const NAMING_RULES: Rules = {
+  suffix: TEXT,
+  prefix: TEXT,
+  clash: oneOf('suffix', 'right', 'error'),
+  indicator: TEXT,
+  columns: TEXT_LIST,
+};
+
 export const JOIN_RULES: Rules = {
   ...KEY_RULES,
+  ...NAMING_RULES,
   how: oneOf('inner', 'left', 'right', 'full', 'semi', 'anti'),
-  suffix: TEXT,
   coalesce: FLAG,
   validate: oneOf('1:1', '1:m', 'm:1', 'm:m'),
-  columns: TEXT_LIST,
   order: oneOf('left', 'any'),
   build: oneOf('auto', 'left', 'right'),
   strategy: oneOf('auto', 'direct', 'hash', 'radix'),

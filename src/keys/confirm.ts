@@ -1,19 +1,21 @@
 // Long text and wide records go into a table as 64-bit hashes. Every match is then confirmed against the real bytes.
-import { offsetsOf } from '../arrow/cast.js';
-import { load } from '../arrow/load.js';
-import type { Ptr, Scope } from '../wasm/scope.js';
-import { forEach, task, type Work } from '../wasm/work.js';
+
+import { offsetsOf } from '../column/cast/cast-column.js';
+import { forEach } from '../engine/run.js';
+import type { Ptr, Scope } from '../engine/scope.js';
+import { task, type Work } from '../engine/work.js';
 import { type Fields, type KeyReader, type Original, recordOriginal } from './encode.js';
-import { chunkBounds } from './side.js';
+import { chunkBounds } from './key-side.js';
 
 /** The bytes that the build side's hashes stand for, for all its rows, in the order of `Fields.originals`. */
 export function* keepOriginals(scope: Scope, reader: KeyReader): Work<Original[]> {
   const { side, layout } = reader;
   const originals: Original[] = [];
-  for (const [i, { shape, source, entries }] of side.columns.entries()) {
+  for (const [i, key] of side.columns.entries()) {
     if (layout.parts[i].kind !== 'long') continue;
-    const column = yield* load(scope, shape, source);
-    const text = entries ?? column;
+    const column = yield* key.read(scope);
+    const entries = yield* key.entries();
+    const text = entries ? yield* entries.base.resident() : column;
     originals.push({
       validity: 0,
       codes: entries ? column.values : 0,

@@ -1,11 +1,13 @@
 // Turns chunks of either side's key columns into the keys of one layout.
-import { offsetsOf } from '../arrow/cast.js';
-import type { Resident } from '../arrow/resident.js';
-import { takeBits, takeValues } from '../arrow/take.js';
-import { bitmapBytes, type Ptr, type Scope } from '../wasm/scope.js';
-import { task, type Work } from '../wasm/work.js';
+
+import { offsetsOf } from '../column/cast/cast-column.js';
+import type { FrameColumn } from '../column/frame-column.js';
+import type { Resident } from '../column/resident.js';
+import { takeBits, takeValues } from '../column/take.js';
+import { bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
+import { task, type Work } from '../engine/work.js';
+import { chunkBounds, type KeySide, loadChunk } from './key-side.js';
 import { HASH_BYTES, type KeyLayout, type KeyPart } from './layout.js';
-import { chunkBounds, type KeySide, loadChunk } from './side.js';
 import { canonicalValues } from './values.js';
 
 /** The bytes that a hash stands for, as `confirmBytes` takes them. */
@@ -67,6 +69,10 @@ function* encodeFlat(scope: Scope, column: Resident, part: KeyPart, { seed }: Ke
   return { values, fits: 0, validity, original: { validity, codes: 0, offsets, bytes: column.values } };
 }
 
+function* encodeEntries(scope: Scope, entries: FrameColumn, part: KeyPart, layout: KeyLayout): Work<Encoded> {
+  return yield* encodeFlat(scope, yield* entries.base.resident(), part, layout);
+}
+
 /** Encodes a dictionary column by gathering its entries, which were encoded once. */
 function* encodeCodes(scope: Scope, column: Resident, entries: Encoded, part: KeyPart): Work<Encoded> {
   const codes = { ptr: column.values, rows: column.length, padded: false };
@@ -93,10 +99,14 @@ export class KeyReader {
     this.#nullsEqual = nullsEqual;
   }
 
-  static *open(scope: Scope, side: KeySide, layout: KeyLayout, nullsEqual: boolean): Work<KeyReader> {
+  static *open(side: KeySide, layout: KeyLayout, nullsEqual: boolean): Work<KeyReader> {
     const reader = new KeyReader(side, layout, nullsEqual);
-    for (const [i, { entries }] of side.columns.entries()) {
-      reader.#entries.push(entries && (yield* encodeFlat(scope, entries, layout.parts[i], layout)));
+    for (const [i, column] of side.columns.entries()) {
+      const entries = yield* column.entries();
+      const part = layout.parts[i];
+      reader.#entries.push(
+        entries && (yield* entries.base.cache.remember(part, (home) => encodeEntries(home, entries, part, layout))),
+      );
     }
     return reader;
   }

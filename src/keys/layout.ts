@@ -1,10 +1,10 @@
-// How one build side's keys are laid out. assembly/keys.ts draws the forms.
+// How one build side's keys are laid out. assembly/keys/encode.ts draws the forms.
+
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
-import { hasNulls } from '../arrow/append.js';
-import type { Chunked } from '../arrow/chunked.js';
-import { familyOf, numericOf } from '../arrow/types.js';
-import type { Ptr } from '../wasm/scope.js';
+import type { FrameColumn } from '../column/frame-column.js';
+import type { Ptr } from '../engine/scope.js';
+import { familyOf, numericOf } from '../types/traits.js';
 import { comparedAs } from './values.js';
 
 /** The widest key that a table holds, and so the widest short text with its length. */
@@ -53,20 +53,13 @@ export function randomSeed(): Seed {
   return [(Math.random() * 2 ** 32) >>> 0, (Math.random() * 2 ** 32) >>> 0];
 }
 
-/** Whether a key column can have a null, in its rows or in its dictionaries. */
-export function mayBeNull({ name, chunks }: Chunked): boolean {
-  return chunks.some((data) =>
-    [data, ...(data.dictionary?.data ?? [])].some((part) => part.typeId === Type.Null || hasNulls(name, part)),
-  );
-}
-
 export function isBytes(type: DataType): boolean {
   const family = familyOf(type);
   return family === 'text' || family === 'bytes';
 }
 
 /** The part for a build column. `longest` is its longest value, if it is text or bytes. */
-export function partOf(column: Chunked, longest: number, nullable: boolean): KeyPart {
+export function partOf(column: FrameColumn, longest: number, nullable: boolean): KeyPart {
   const type = comparedAs(column.type);
   if (type.typeId === Type.Null) return { kind: 'none', type, width: 1, signed: false, nullable };
   if (isBytes(type)) {

@@ -1,11 +1,13 @@
 // The order of keys. It is read off the canonical values that define equality, so equal keys are never parted.
 // A number, time or boolean is one or more signed words, the most significant first.
+
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
-import type { Resident } from '../arrow/resident.js';
-import { compareScalars, type Scalar } from '../arrow/scalars.js';
-import { MS_PER_DAY, numericOf } from '../arrow/types.js';
-import type { Ptr, Scope } from '../wasm/scope.js';
+import { orderModule } from '#kernels/order';
+import { compareScalars, type Scalar } from '../column/plain/scalars.js';
+import type { Resident } from '../column/resident.js';
+import type { Ptr, Scope } from '../engine/scope.js';
+import { MS_PER_DAY, numericOf } from '../types/traits.js';
 import { canonicalValues, comparedAs } from './values.js';
 
 /** One value for each column of a key. */
@@ -52,11 +54,13 @@ export function readWords(scope: Scope, column: Resident, index: number): Words 
   const { values } = canonicalValues(scope, column, type);
   const { length, validity } = column;
   const words = wordsOf(type);
-  if (float) scope.kernels.orderFloats(values, length);
+  if (float) scope.use(orderModule).orderFloats(values, length);
   if (signed && width === words.width) return { ptr: values, validity };
   const ptr = scope.alloc(length * words.width);
   const start = values + (words.count - 1 - index) * 8;
-  scope.kernels.orderIntegers(start, width, Math.min(width, 8), signed && index === 0, length, ptr, words.width);
+  scope
+    .use(orderModule)
+    .orderIntegers(start, width, Math.min(width, 8), signed && index === 0, length, ptr, words.width);
   return { ptr, validity };
 }
 

@@ -1,11 +1,13 @@
 // Chooses a layout from what the build side's keys really are.
-import { offsetsOf } from '../arrow/cast.js';
-import type { Resident } from '../arrow/resident.js';
-import type { Scope } from '../wasm/scope.js';
-import type { Work } from '../wasm/work.js';
+
+import { offsetsOf } from '../column/cast/cast-column.js';
+import type { FrameColumn } from '../column/frame-column.js';
+import type { Resident } from '../column/resident.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import { KeyReader } from './encode.js';
-import { type Digit, isBytes, type KeyLayout, MAX_KEY_BYTES, mayBeNull, packedLayout, partOf } from './layout.js';
-import { type KeyColumn, type KeySide, loadChunk } from './side.js';
+import { chunkBounds, type KeySide, loadChunk } from './key-side.js';
+import { type Digit, isBytes, type KeyLayout, MAX_KEY_BYTES, packedLayout, partOf } from './layout.js';
 
 /** One value of a u32 is kept for "out of range". */
 const MAX_SPAN = 2 ** 32 - 1;
@@ -13,15 +15,16 @@ const MAX_SPAN = 2 ** 32 - 1;
 const EMPTY_RANGE = BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n));
 
 /** The longest value, or any length too long to be short. */
-function* longestValue(scope: Scope, side: KeySide, column: KeyColumn): Work<number> {
+function* longestValue(scope: Scope, side: KeySide, column: FrameColumn): Work<number> {
   const scratch = scope.child();
   const longestOf = (values: Resident): number =>
     scope.kernels.longestRow(offsetsOf(scratch, values), values.length) >>> 0;
-  let longest = column.entries ? longestOf(column.entries) : 0;
-  for (let chunk = 0; !column.entries && chunk < side.chunks && longest < MAX_KEY_BYTES; chunk++) {
+  const entries = yield* column.entries();
+  let longest = entries ? longestOf(yield* entries.base.resident()) : 0;
+  for (let chunk = 0; !entries && chunk < side.chunks && longest < MAX_KEY_BYTES; chunk++) {
     longest = Math.max(longest, longestOf(yield* loadChunk(scratch, side, column, chunk)));
     scratch.close();
-    yield 0;
+    yield chunkBounds(side, chunk)[1];
   }
   scratch.close();
   return longest;
@@ -34,7 +37,7 @@ function* findDigits(scope: Scope, side: KeySide, layout: KeyLayout): Work<KeyLa
   let digits: Digit[] = ranges.map((range) => ({ range, span: 1 }));
   let span = 1;
   const outer = scope.child();
-  const reader = yield* KeyReader.open(outer, side, layout, true);
+  const reader = yield* KeyReader.open(side, layout, true);
   for (let chunk = 0; chunk < side.chunks && span <= MAX_SPAN; chunk++) {
     const scratch = outer.child();
     const { rows, fields, live } = yield* reader.fields(scratch, chunk);
@@ -44,7 +47,7 @@ function* findDigits(scope: Scope, side: KeySide, layout: KeyLayout): Work<KeyLa
     }));
     span = digits.reduce((product, digit) => product * digit.span, 1);
     scratch.close();
-    yield 0;
+    yield chunkBounds(side, chunk)[1];
   }
   outer.close();
   if (span > MAX_SPAN) return undefined;
@@ -56,8 +59,8 @@ function* findDigits(scope: Scope, side: KeySide, layout: KeyLayout): Work<KeyLa
 export function* surveyKeys(scope: Scope, side: KeySide, keepNulls: boolean): Work<KeyLayout> {
   const parts = [];
   for (const column of side.columns) {
-    const longest = isBytes(column.source.type) ? yield* longestValue(scope, side, column) : 0;
-    parts.push(partOf(column.source, longest, keepNulls && mayBeNull(column.source)));
+    const longest = isBytes(column.type) ? yield* longestValue(scope, side, column) : 0;
+    parts.push(partOf(column, longest, keepNulls && column.mayBeNull));
   }
   const layout = packedLayout(parts);
   const ordinal = parts.every(({ kind }) => kind === 'integer') && (yield* findDigits(scope, side, layout));

@@ -1,10 +1,10 @@
 // The one definition of when two key values are the same: they are, when these functions give them the same bytes.
 import { Type } from 'apache-arrow/enum';
 import { type DataType, Float64, Uint8 } from 'apache-arrow/type';
-import { type Converted, convertNumbers } from '../arrow/cast.js';
-import type { Resident } from '../arrow/resident.js';
-import { valueType } from '../arrow/types.js';
-import type { Scope } from '../wasm/scope.js';
+import { type Converted, convertNumbers } from '../column/cast/cast-column.js';
+import type { Resident } from '../column/resident.js';
+import type { Scope } from '../engine/scope.js';
+import { valueType } from '../types/traits.js';
 
 /** The type in which a column's numbers, times or booleans are compared: its own, but Float64 for any Float. */
 export function comparedAs(columnType: DataType): DataType {

@@ -1,13 +1,13 @@
 // Boundaries at a table's quantiles. A sample proposes candidates, and the search kernel counts every row against them.
 import type { Data } from 'apache-arrow/data';
-import type { Chunked } from '../arrow/chunked.js';
-import { scalarAt } from '../arrow/scalars.js';
-import { shapeOf } from '../arrow/shape.js';
-import { share } from '../arrow/share.js';
-import { valueType } from '../arrow/types.js';
+import type { Chunked } from '../column/arrow/chunked.js';
+import { share } from '../column/arrow/share.js';
+import { scalarAt } from '../column/plain/scalars.js';
+import { shapeOf } from '../column/shape.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import { compareKeys, type Key, sortDistinct } from '../keys/order.js';
-import type { Scope } from '../wasm/scope.js';
-import type { Work } from '../wasm/work.js';
+import { valueType } from '../types/traits.js';
 import { KeySpace } from './key-space.js';
 
 /** With this many, the chance that a range of distinct keys is a tenth over the mean is under one in 10^9. */

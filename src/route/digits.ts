@@ -1,6 +1,7 @@
 // Ways to shrink a key to one word while keeping how it compares with every boundary.
-import type { Resident } from '../arrow/resident.js';
-import { compareScalars } from '../arrow/scalars.js';
+import { routeModule } from '#kernels/route';
+import { compareScalars } from '../column/plain/scalars.js';
+import type { Resident } from '../column/resident.js';
 import { leastWord, type Words, type WordWidth } from '../keys/order.js';
 import { SearchTree, type Workspace } from './tree.js';
 
@@ -62,7 +63,7 @@ function tally(digit: Digit, thresholds: readonly Mark[], marks: readonly Mark[]
       const { ptr, validity } = read(chunk);
       const out = scope.alloc(rows * 4);
       tree.search(chunk, ptr, rows, out);
-      if (validity) scope.kernels.fillNulls(out, rows, validity, ofNull);
+      if (validity) scope.use(routeModule).fillNulls(out, rows, validity, ofNull);
       return { ptr: out, validity: 0 };
     },
   };
@@ -110,7 +111,7 @@ export function concatenate(first: Digit, second: Digit): Digit {
       const [a, b] = [first.read(chunk), second.read(chunk)];
       const ptr = scope.alloc(rows * width);
       const inputs = [a.ptr, first.width, a.validity, b.ptr, second.width, b.validity] as const;
-      scope.kernels.joinDigits(...inputs, place(limits), low.bits, rows, ptr, width);
+      scope.use(routeModule).joinDigits(...inputs, place(limits), low.bits, rows, ptr, width);
       return { ptr, validity: 0 };
     },
   };

@@ -1,12 +1,12 @@
 // The stored form of a RangeRouter. docs/routing.md describes it.
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
-import { fromBase64, toBase64 } from '../arrow/base64.js';
-import { compareScalars, type Scalar, toScalar } from '../arrow/scalars.js';
-import { plainValue } from '../arrow/to-rows.js';
-import { type AnyType, adoptType, familyOf, numericOf } from '../arrow/types.js';
-import { fail, show } from '../errors.js';
+import { fail, show } from '../base/errors.js';
+import { compareScalars, type Scalar, toScalar } from '../column/plain/scalars.js';
+import { plainValue } from '../column/plain/to-rows.js';
 import type { Key } from '../keys/order.js';
+import { fromBase64, toBase64 } from '../runtime/base64.js';
+import { type AnyType, adoptType, familyOf, numericOf } from '../types/traits.js';
 import { checkRanges } from './key-space.js';
 
 const VERSION = 1;

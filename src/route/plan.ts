@@ -1,9 +1,9 @@
 // Chooses the searches that take key columns of given types to their ranges.
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
-import type { Scalar } from '../arrow/scalars.js';
-import { familyOf } from '../arrow/types.js';
+import type { Scalar } from '../column/plain/scalars.js';
 import { ceilingIn, type Key, readWords, wordsOf } from '../keys/order.js';
+import { familyOf } from '../types/traits.js';
 import { concatenate, countNulls, type Digit, ranksOf, type Tally, toRange, toRank } from './digits.js';
 import { TextSearch } from './text-search.js';
 

@@ -1,16 +1,17 @@
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
-import type { Chunked } from '../arrow/chunked.js';
-import type { Column } from '../arrow/input.js';
-import { readColumn } from '../arrow/read-plain.js';
-import { type Scalar, toScalar } from '../arrow/scalars.js';
-import { plainValue } from '../arrow/to-rows.js';
-import { type AnyType, adoptType, familyOf, valueType } from '../arrow/types.js';
-import { fail, show } from '../errors.js';
+import { fail, show } from '../base/errors.js';
+import { COUNT, checkOptions, checkValue, type Rule } from '../base/options.js';
+import type { Chunked } from '../column/arrow/chunked.js';
+import { readColumn } from '../column/plain/read-plain.js';
+import { type Scalar, toScalar } from '../column/plain/scalars.js';
+import { plainValue } from '../column/plain/to-rows.js';
+import type { Column } from '../column/table/table-like.js';
+import { Context } from '../engine/context.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import { compareKeys, type Key } from '../keys/order.js';
-import { COUNT, checkOptions, checkValue, type Rule } from '../options.js';
-import type { Scope } from '../wasm/scope.js';
-import { runAlone, type Work } from '../wasm/work.js';
+import { type AnyType, adoptType, familyOf, valueType } from '../types/traits.js';
 import { quantiles } from './balance.js';
 import { readRanges, writeRanges } from './json.js';
 import { checkRanges, KeySpace, readKeyColumn } from './key-space.js';
@@ -91,7 +92,7 @@ function* balance(scope: Scope, inputs: readonly Column[], ranges: number): Work
 
 function* routeRows(scope: Scope, space: KeySpace, inputs: readonly Column[]): Work<Uint32Array> {
   const columns = yield* readColumns(scope, inputs, space.types);
-  scope.budget.reserve(columns[0].length * 4, 'The output');
+  scope.holdResult(columns[0].length * 4);
   const out = new Int32Array(columns[0].length);
   yield* space.locate(scope, columns, (ranges, start, rows) => out.set(scope.words(ranges, rows), start));
   return new Uint32Array(out.buffer);
@@ -128,7 +129,7 @@ export class RangeRouter {
     checkValue('The columns given to balanced', columns, LIST);
     checkValue('The number of ranges', ranges, COUNT);
     checkRanges(columns.length, ranges);
-    return runAlone(undefined, (scope) => balance(scope, columns, ranges));
+    return new Context().run((scope) => balance(scope, columns, ranges));
   }
 
   /** Reads what {@link toJSON} gave. */
@@ -161,7 +162,7 @@ export class RangeRouter {
     if (columns.length !== space.types.length) {
       fail('INVALID_ARGUMENT', `route was given ${columns.length} columns, but the key has ${space.types.length}.`);
     }
-    return runAlone(undefined, (scope) => routeRows(scope, space, columns));
+    return new Context().run((scope) => routeRows(scope, space, columns));
   }
 
   /** The ranges that the keys from `min` to `max`, both included, touch. */

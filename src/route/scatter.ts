@@ -1,27 +1,22 @@
 // Splits a table's rows by range: a counting sort of their numbers, and then a gather for each range.
-import type { RecordBatch } from 'apache-arrow/recordbatch';
-import type { Table } from 'apache-arrow/table';
-import { makeBatch, makeTable } from '../arrow/batches.js';
-import { Chunked } from '../arrow/chunked.js';
-import { gatherSome } from '../arrow/gather.js';
-import { groupRows } from '../arrow/groups.js';
-import { load } from '../arrow/load.js';
-import type { Resident } from '../arrow/resident.js';
-import { shapeOf } from '../arrow/shape.js';
-import { withType } from '../arrow/types.js';
-import { at, type Ptr, type Scope } from '../wasm/scope.js';
-import type { Work } from '../wasm/work.js';
-import type { KeySpace } from './key-space.js';
 
-/** The most rows in one output batch. */
-const BATCH_ROWS = 2 ** 16;
+import type { Table } from 'apache-arrow/table';
+import { makeTable } from '../column/arrow/batches.js';
+import { Chunked } from '../column/arrow/chunked.js';
+import { Frame } from '../column/frame.js';
+import { gatherBatches } from '../column/gather.js';
+import { groupRows } from '../column/group-rows.js';
+import { at, type Ptr, type Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { withType } from '../types/traits.js';
+import type { KeySpace } from './key-space.js';
 
 /** A table that any number of key spaces can split. It is copied into the arena once, when one first does. */
 export class Scatter {
   readonly columns: readonly Chunked[];
   readonly #scope: Scope;
   readonly #table: Table;
-  #resident: Resident[] | undefined;
+  readonly #frame: Frame;
 
   /** `table` is what `assemble` made. */
   constructor(scope: Scope, table: Table) {
@@ -31,6 +26,7 @@ export class Scatter {
       const chunks = table.batches.map(({ data }) => data.children[i]);
       return new Chunked(withType(field, chunks[0]?.type ?? field.type), chunks);
     });
+    this.#frame = Frame.of(scope, { columns: this.columns, numRows: table.numRows });
   }
 
   /** The rows of each range that has any, in their order. */
@@ -58,24 +54,7 @@ export class Scatter {
   /** The rows whose numbers are words [start, end) at `order`. */
   *gather(order: Ptr, start: number, end: number): Work<Table> {
     const { schema } = this.#table;
-    const indices = { ptr: order, rows: end, padded: false };
-    const picks = (yield* this.#load()).map((column) => ({ column, indices }));
-    const batches: RecordBatch[] = [];
-    for (let row = start; row < end; ) {
-      const { rows, columns } = yield* gatherSome(this.#scope, picks, row, Math.min(end, row + BATCH_ROWS));
-      batches.push(makeBatch(schema, rows, columns));
-      row += rows;
-    }
-    return makeTable(schema, batches);
-  }
-
-  *#load(): Work<Resident[]> {
-    if (!this.#resident) {
-      this.#resident = [];
-      for (const column of this.columns) {
-        this.#resident.push(yield* load(this.#scope, yield* shapeOf(this.#scope, column), column));
-      }
-    }
-    return this.#resident;
+    const rows = yield* this.#frame.take(this.#scope, { ptr: at(order, start), rows: end - start, padded: false });
+    return makeTable(schema, yield* gatherBatches(this.#scope, rows, schema));
   }
 }

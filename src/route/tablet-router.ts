@@ -1,17 +1,21 @@
 import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Table } from 'apache-arrow/table';
 import type { DataType } from 'apache-arrow/type';
-import { castColumn } from '../arrow/cast.js';
-import { Chunked } from '../arrow/chunked.js';
-import { type Column, isArrow, type TableLike } from '../arrow/input.js';
-import { findColumn, readSource, type Source } from '../arrow/source.js';
-import { assemble } from '../arrow/to-table.js';
-import { commonType, comparable } from '../arrow/widen.js';
-import { ArrowJoinError, fail, show, showAll } from '../errors.js';
-import { Budget, LIMIT_RULES, type Limits } from '../limits.js';
-import { checkOptions, checkValue, OBJECT, type Rule, TEXT } from '../options.js';
-import type { Scope } from '../wasm/scope.js';
-import { runAlone, type Work } from '../wasm/work.js';
+import { Budget } from '../base/budget.js';
+import { ArrowJoinError, fail, show, showAll } from '../base/errors.js';
+import { LIMIT_RULES, type Limits } from '../base/limits.js';
+import { findColumn } from '../base/names.js';
+import { checkOptions, checkValue, OBJECT, type Rule, TEXT } from '../base/options.js';
+import type { Source } from '../column/arrow/chunked.js';
+import { Chunked } from '../column/arrow/chunked.js';
+import { castColumn } from '../column/cast/cast-column.js';
+import { readSource } from '../column/table/source.js';
+import { type Column, isArrow, type TableLike } from '../column/table/table-like.js';
+import { assemble } from '../column/table/to-table.js';
+import { Context } from '../engine/context.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { commonType, comparable } from '../types/widen.js';
 import { type KeySpace, readKeyColumn } from './key-space.js';
 import { RANGES, type RangeRouter } from './range-router.js';
 import { Scatter } from './scatter.js';
@@ -165,6 +169,6 @@ export class TabletRouter {
       const names = showAll(this.#indexes.map(({ name }) => name));
       fail('INVALID_ARGUMENT', `There is no index ${show(only)}. The indexes are: ${names}.`);
     }
-    return runAlone(budget, (scope) => splitTable(scope, input, indexes));
+    return new Context(budget).run((scope) => splitTable(scope, input, indexes));
   }
 }

@@ -1,8 +1,9 @@
 // The rounds of assembly/route-text.ts, which draws their layout.
-import { offsetsOf } from '../arrow/cast.js';
-import type { Resident } from '../arrow/resident.js';
+import { routeModule } from '#kernels/route';
+import { offsetsOf } from '../column/cast/cast-column.js';
+import type { Resident } from '../column/resident.js';
+import type { Ptr } from '../engine/scope.js';
 import { leastWord } from '../keys/order.js';
-import type { Ptr } from '../wasm/scope.js';
 import { SearchTree, type Workspace } from './tree.js';
 
 const LENGTH_BITS = 4;
@@ -91,20 +92,21 @@ export class TextSearch {
   /** The label of each row, as 32-bit words. */
   search(workspace: Workspace, column: Resident): Ptr {
     const { scope, place } = workspace;
-    const { kernels } = scope;
     const { length, validity, values } = column;
     const offsets = offsetsOf(scope, column);
     const [out, words, places, tied] = [4, 8, 4, 4].map((width) => scope.alloc(length * width));
-    if (this.#rounds.length === 0) kernels.fillSequence(out, length, this.#label(1), 0);
+    if (this.#rounds.length === 0) scope.kernels.fillSequence(out, length, this.#label(1), 0);
     let [pending, count] = [0, length];
     for (const { take, groups, prefixes, tree, outcomes } of this.#rounds) {
-      kernels.textWords(offsets, values, pending, count, out, place(groups), place(prefixes), take, words);
+      scope
+        .use(routeModule)
+        .textWords(offsets, values, pending, count, out, place(groups), place(prefixes), take, words);
       tree.search(workspace, words, count, places);
-      count = kernels.settleText(places, place(outcomes), pending, count, out, tied);
+      count = scope.use(routeModule).settleText(places, place(outcomes), pending, count, out, tied);
       if (count === 0) break;
       pending = tied;
     }
-    if (validity) kernels.fillNulls(out, length, validity, this.#label(0));
+    if (validity) scope.use(routeModule).fillNulls(out, length, validity, this.#label(0));
     return out;
   }
 }

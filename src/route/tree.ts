@@ -1,6 +1,7 @@
 // The search tree of assembly/route.ts: built once on the host, and copied into the arena of each call.
+import { routeModule } from '#kernels/route';
+import type { Ptr, Scope } from '../engine/scope.js';
 import { leastWord, type WordWidth } from '../keys/order.js';
-import type { Ptr, Scope } from '../wasm/scope.js';
 
 const NODE_BYTES = 64;
 
@@ -51,6 +52,6 @@ export class SearchTree {
 
   /** Writes a 32-bit count for each of `rows` keys. */
   search({ scope, place }: Workspace, keys: Ptr, rows: number, out: Ptr): void {
-    scope.kernels.searchTree(place(this.#nodes), this.#depth, this.#base, keys, this.#width, rows, out);
+    scope.use(routeModule).searchTree(place(this.#nodes), this.#depth, this.#base, keys, this.#width, rows, out);
   }
 }

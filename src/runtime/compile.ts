@@ -1,8 +1,32 @@
-/** Compiles a WebAssembly module that the build has inlined. */
-export function compileBase64(base64: string): WebAssembly.Module {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  // Several times quicker than Uint8Array.from, and this is most of the time to a first result.
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new WebAssembly.Module(bytes);
+import { bytesOfBinary } from './base64.js';
+
+/** A WebAssembly module of kernels, as the build generates it. `Exports` describes its functions. */
+export interface KernelModule<Exports = unknown> {
+  /** Its bytes in base64; or the compiled module in workerd, which refuses to compile bytes. */
+  readonly code: string | WebAssembly.Module;
+  /** Never set: it only carries the type. */
+  readonly exports?: Exports;
+}
+
+/**
+ * The import section of every kernel module, which asks for one memory, and the same for a shared memory of up to
+ * 4 GiB. Nothing else differs between the two builds, so only the first is shipped. The build checks that it is there.
+ */
+const PLAIN_IMPORTS = '\x02\x0f\x01\x03env\x06memory\x02\x00\x01';
+const SHARED_IMPORTS = '\x02\x12\x01\x03env\x06memory\x02\x03\x01\x80\x80\x04';
+
+const plainModules = new Map<KernelModule, WebAssembly.Module>();
+const sharedModules = new Map<KernelModule, WebAssembly.Module>();
+
+/** Compiles a module on its first use, for plain or for shared memory. */
+export function compile(module: KernelModule, shared = false): WebAssembly.Module {
+  if (typeof module.code !== 'string') return module.code;
+  const cache = shared ? sharedModules : plainModules;
+  let compiled = cache.get(module);
+  if (!compiled) {
+    const binary = atob(module.code);
+    compiled = new WebAssembly.Module(bytesOfBinary(shared ? binary.replace(PLAIN_IMPORTS, SHARED_IMPORTS) : binary));
+    cache.set(module, compiled);
+  }
+  return compiled;
 }

@@ -4,7 +4,7 @@ import { open, readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import process from 'node:process';
 import { fileURLToPath } from 'node:url';
-import { fail } from '../errors.js';
+import { fail } from '../base/errors.js';
 import { isHidden, type LocalFile } from './local-file.js';
 
 /** The most that one system call reads. */

@@ -1,5 +1,5 @@
 // Browsers: no files and no environment.
-import { fail, show } from '../errors.js';
+import { fail, show } from '../base/errors.js';
 import type { LocalFile } from './local-file.js';
 
 /** The value of an environment variable. */

@@ -1,6 +1,6 @@
 // workerd: variables are the Worker's bindings, and there are no files.
 import { env } from 'cloudflare:workers';
-import { fail, show } from '../errors.js';
+import { fail, show } from '../base/errors.js';
 import type { LocalFile } from './local-file.js';
 
 /** The value of one of the Worker's variables. */

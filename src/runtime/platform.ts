@@ -1,6 +1,4 @@
-// Every runtime but workerd: the kernels are inlined and compiled on first use.
-import { base64 } from '../generated/kernels-base64.js';
-import { compileBase64 } from './compile.js';
+// Every runtime but workerd.
 
 /** The default of `maxMemory`. */
 export const DEFAULT_MAX_MEMORY: number = 2 ** 31;
@@ -11,14 +9,6 @@ export const KEPT_ARENA_BYTES: number = 32 * 2 ** 20;
 /** Holds a larger idle arena until the garbage collector wants it, so that joins in a row reuse warm pages. */
 export function holdWeakly<T extends object>(value: T): { deref(): T | undefined } | undefined {
   return new WeakRef(value);
-}
-
-let module: WebAssembly.Module | undefined;
-
-/** The compiled kernels. */
-export function kernelModule(): WebAssembly.Module {
-  module ??= compileBase64(base64);
-  return module;
 }
 
 /** Lets the event loop turn. A message, unlike a timer, has no least delay. */

@@ -1,5 +1,4 @@
-// workerd refuses to compile WebAssembly from bytes, and an isolate has 128 MB for all its requests.
-import module from '../generated/kernels.wasm';
+// workerd, where an isolate has 128 MB for all its requests.
 
 /** The default of `maxMemory`. */
 export const DEFAULT_MAX_MEMORY: number = 64 * 2 ** 20;
@@ -10,11 +9,6 @@ export const KEPT_ARENA_BYTES: number = 16 * 2 ** 20;
 /** A larger idle arena is dropped at once. */
 export function holdWeakly(): undefined {
   return undefined;
-}
-
-/** The compiled kernels. */
-export function kernelModule(): WebAssembly.Module {
-  return module;
 }
 
 /** Lets the event loop turn. */

@@ -1,12 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { sharedModule } from './shared-kernels.js';
 import type { Threads } from './threads.js';
 
 export function findThreads(): Threads | undefined {
   return {
     cores: availableParallelism(),
-    module: sharedModule,
     start(assignment, onReport): void {
       // The program's own flags, such as loaders, are not wanted here.
       const worker = new Worker(new URL('./worker.node.js', import.meta.url), { execArgv: [] });

@@ -1,11 +1,9 @@
 // Browsers, where memory can be shared only in a cross-origin-isolated page.
-import type { Assignment, Report } from './board.js';
-import { sharedModule } from './shared-kernels.js';
+import type { Assignment, Report } from './task-queue.js';
 
 /** How a runtime gives threads. */
 export interface Threads {
   readonly cores: number;
-  module(): WebAssembly.Module;
   /** Starts a worker that does not keep the program alive. One that fails or dies is reported as gone. */
   start(assignment: Assignment, onReport: (report: Report) => void): void;
 }
@@ -14,7 +12,6 @@ export function findThreads(): Threads | undefined {
   if (!globalThis.crossOriginIsolated) return undefined;
   return {
     cores: navigator.hardwareConcurrency,
-    module: sharedModule,
     start(assignment, onReport): void {
       const worker = new Worker(new URL('./arrow-join-worker.js', import.meta.url), { type: 'module' });
       worker.onmessage = ({ data }): void => onReport(data);

@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { type Assignment, serve } from './board.js';
+import { type Assignment, serve } from './task-queue.js';
 
 parentPort?.once('message', (assignment: Assignment) => {
   serve(assignment, (report) => parentPort?.postMessage(report));

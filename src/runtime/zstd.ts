@@ -1,10 +1,9 @@
 import { base64 } from '../generated/zstd-base64.js';
-import { compileBase64 } from './compile.js';
+import { compile } from './compile.js';
 
-let module: WebAssembly.Module | undefined;
+const inlined = { code: base64 };
 
 /** The Zstandard decoder, inlined and compiled on first use. */
 export function zstdModule(): WebAssembly.Module {
-  module ??= compileBase64(base64);
-  return module;
+  return compile(inlined);
 }

@@ -17,7 +17,7 @@ import { receiveTable, sendTable } from 'arrow-join/ipc';
 import { openDataset } from 'arrow-join/parquet';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { named, parquet, range } from '../parquet/support/files.js';
+import { named, parquet, range } from '../io/parquet/support/files.js';
 import { rejectsCode, throwsCode } from '../support/errors.js';
 import { rawVector } from '../support/tables.js';
 

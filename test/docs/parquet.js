@@ -1,6 +1,6 @@
 // Serves the files, and the bucket, that docs/parquet.md reads.
-import { parquet } from '../parquet/support/files.js';
-import { gate, withServer } from '../parquet/support/server.js';
+import { parquet } from '../io/parquet/support/files.js';
+import { gate, withServer } from '../io/parquet/support/server.js';
 
 const sales = (ids) => parquet({ id: ['INT32', ids], amount: ['DOUBLE', ids.map((id) => id * 10)] });
 const FILES = { 'sales/year=2023/part-0.parquet': sales([1, 2]), 'sales/year=2024/part-0.parquet': sales([3, 4]) };

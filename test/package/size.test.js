@@ -40,11 +40,11 @@ for (const platform of ['browser', 'node']) {
   test(`for ${platform}, only a program that calls joinAsync holds the thread pool`, async () => {
     const holds = async (name) => {
       const text = textOf(await bundlers.browser(`export { ${name} } from 'arrow-join'`, platform));
-      // Every WebAssembly module starts "AGFzbQ" in base64, and the pool has a second.
+      // Every WebAssembly module starts "AGFzbQ" in base64. The pool runs the same one.
       return [/Atomics/.test(text), /new Worker|worker_threads/.test(text), text.split('AGFzbQ').length - 1];
     };
     assert.equal(await holds('join'), [false, false, 1]);
-    assert.equal(await holds('joinAsync'), [true, true, 2]);
+    assert.equal(await holds('joinAsync'), [true, true, 1]);
   });
 }
 

@@ -6,9 +6,9 @@ import { build } from 'esbuild';
 import { Miniflare } from 'miniflare';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fromArrow, range } from '../io/parquet/support/files.js';
+import { withServer } from '../io/parquet/support/server.js';
 import { install, pack, pinned, run } from '../package/project.js';
-import { fromArrow, range } from '../parquet/support/files.js';
-import { withServer } from '../parquet/support/server.js';
 import { closeBrowser, testWith, toolPath, toolUrl, withPage } from './tools.js';
 
 const CODECS = ['BROTLI', 'GZIP', 'LZ4', 'LZ4_RAW', 'SNAPPY', 'UNCOMPRESSED', 'ZSTD'];

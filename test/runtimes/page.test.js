@@ -6,8 +6,8 @@ import { tableFromIPC, tableToIPC } from 'apache-arrow';
 import { toRows, toTable } from 'arrow-join';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { fromArrow } from '../io/parquet/support/files.js';
 import { root } from '../package/project.js';
-import { fromArrow } from '../parquet/support/files.js';
 import { closeBrowser, testWith, withPage } from './tools.js';
 
 const MARKUP = '<img src=x onerror="document.title=1">';

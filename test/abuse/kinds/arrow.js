@@ -3,7 +3,7 @@ import { deepStrictEqual } from 'node:assert';
 import * as arrow from 'apache-arrow';
 import * as api from 'arrow-join';
 import { receiveTable, sendTable } from 'arrow-join/ipc';
-import { everyType } from '../../memory/every-type.js';
+import { everyType } from '../../memory-table/every-type.js';
 import { KINDS } from '../../support/reference.js';
 import { seeded } from '../../support/tables.js';
 import { EXTREMES, LIMITS, pick, readBack } from './outcome.js';

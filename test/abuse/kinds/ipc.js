@@ -4,9 +4,9 @@ import * as arrow from 'apache-arrow';
 import { MemoryTable } from 'arrow-join';
 import { receiveTable } from 'arrow-join/ipc';
 import lz4 from 'lz4js';
-import { claiming, LZ4, streamOf, ZSTD, zstdRun } from '../../ipc/frames.js';
-import { messagesOf } from '../../ipc/support.js';
-import { everyType } from '../../memory/every-type.js';
+import { claiming, LZ4, streamOf, ZSTD, zstdRun } from '../../io/ipc/frames.js';
+import { messagesOf } from '../../io/ipc/support.js';
+import { everyType } from '../../memory-table/every-type.js';
 import { seeded } from '../../support/tables.js';
 import { damageBytes, LIMITS, pick, readBack } from './outcome.js';
 

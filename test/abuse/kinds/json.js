@@ -1,7 +1,7 @@
 // The stored form of a RangeRouter, with members changed, moved or dropped.
 import { deepStrictEqual, ok } from 'node:assert';
 import { RangeRouter } from 'arrow-join';
-import { everyType } from '../../memory/every-type.js';
+import { everyType } from '../../memory-table/every-type.js';
 import { seeded } from '../../support/tables.js';
 import { EXTREMES, pick } from './outcome.js';
 

@@ -1,8 +1,8 @@
 // Parquet files with changed bytes, or with a well-formed footer that lies.
 import { collect, toTable } from 'arrow-join';
 import { openDataset } from 'arrow-join/parquet';
-import { everyType } from '../../memory/every-type.js';
-import { alpFile, editFooter, fromArrow, parquet, range } from '../../parquet/support/files.js';
+import { alpFile, editFooter, fromArrow, parquet, range } from '../../io/parquet/support/files.js';
+import { everyType } from '../../memory-table/every-type.js';
 import { seeded } from '../../support/tables.js';
 import { damageBytes, EXTREMES, LIMITS, pick, readBack } from './outcome.js';
 

@@ -1,0 +1,160 @@
+// Radix partitioning. Each chunk is sorted by partition on its own, in cache, so a partition is one run in every chunk:
+//
+//   keys    | p0 | p1 | p2 | p3 | dead || p0 | p1 | p2 | p3 | dead || ...     `chunkRows` keys a chunk
+//   bounds  u32 x (partitions + 2) a chunk: where each run starts, from 0, and then the chunk's length
+//   places  u32 x rows: where each row went within its chunk
+//
+// Dead rows are those that can match nothing. Results stay in partition order until `restoreOrder` reads them back
+// through `places`, again one chunk at a time, so nothing is ever read or written at random outside the cache.
+// A chunk's output is filled before it is scattered into, which brings it into the cache in order.
+import { getBit } from '../column/bits';
+import { WARMED_ROWS, warmAll } from '../engine/warm';
+import { findKeys } from '../keys/find';
+import { hashKeys } from '../keys/hash';
+import { Table } from '../keys/hash-table';
+import { insertKeys } from '../keys/insert';
+
+const WARMED_RUNS: u32 = 16;
+
+/** Turns each row's hash into its partition, as the address of its cursor, and counts. @inline */
+function countPartitions(placesPtr: usize, rows: u32, bits: u32, cursorsPtr: usize): void {
+  for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4) {
+    const cursorPtr = cursorsPtr + ((load<u32>(at) >> (32 - bits)) << 2);
+    store<u32>(cursorPtr, load<u32>(cursorPtr) + 1);
+    store<usize>(at, cursorPtr);
+  }
+}
+
+/** @inline */
+function scatterAs(keysPtr: usize, width: u32, rows: u32, placesPtr: usize, outPtr: usize): void {
+  let keyPtr = keysPtr;
+  for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4, keyPtr += width) {
+    const cursorPtr = load<usize>(at);
+    const place = load<u32>(cursorPtr);
+    store<u32>(cursorPtr, place + 1);
+    store<u32>(at, place);
+    if (width == 4) store<u32>(outPtr + place * width, load<u32>(keyPtr));
+    else if (width == 8) store<u64>(outPtr + place * width, load<u64>(keyPtr));
+    else v128.store(outPtr + place * width, v128.load(keyPtr));
+  }
+}
+
+/** Sorts one chunk's keys into 2^`bits` partitions. `livePtr` is a bitmap, or 0 where no row is dead. */
+export function partitionKeys(
+  keysPtr: usize,
+  width: u32,
+  rows: u32,
+  livePtr: usize,
+  seedLow: u32,
+  seedHigh: u32,
+  bits: u32,
+  outPtr: usize,
+  boundsPtr: usize,
+  placesPtr: usize,
+): void {
+  const cursorsPtr = boundsPtr + 4;
+  const deadPtr = cursorsPtr + (4 << bits);
+  memory.fill(boundsPtr, 0, deadPtr + 4 - boundsPtr);
+  // The seed's halves change places, so that a partition's keys still spread over its table.
+  hashKeys(keysPtr, width, rows, ~seedHigh, seedLow, placesPtr);
+  countPartitions(placesPtr, rows, bits, cursorsPtr);
+  for (let row: u32 = 0; livePtr && row < rows; row++) {
+    if (getBit(livePtr, row)) continue;
+    const cursorPtr = load<usize>(placesPtr + (row << 2));
+    store<u32>(cursorPtr, load<u32>(cursorPtr) - 1);
+    store<usize>(placesPtr + (row << 2), deadPtr);
+  }
+  for (let at = cursorsPtr, total: u32 = 0; at <= deadPtr; at += 4) {
+    const size = load<u32>(at);
+    store<u32>(at, total);
+    total += size;
+  }
+  memory.fill(outPtr, 0, rows * width);
+  if (width == 4) scatterAs(keysPtr, 4, rows, placesPtr, outPtr);
+  else if (width == 8) scatterAs(keysPtr, 8, rows, placesPtr, outPtr);
+  else scatterAs(keysPtr, 16, rows, placesPtr, outPtr);
+}
+
+/** Writes one chunk's row numbers in partition order. */
+export function partitionRows(placesPtr: usize, rows: u32, firstRow: u32, outPtr: usize): void {
+  memory.fill(outPtr, 0, rows << 2);
+  for (let row: u32 = 0; row < rows; row++)
+    store<u32>(outPtr + (load<u32>(placesPtr + (row << 2)) << 2), firstRow + row);
+}
+
+/** Counts one partition's rows. `runPtr` is its word in the first chunk's bounds, which are `stride` bytes a chunk. */
+export function countRuns(runPtr: usize, stride: u32, chunks: u32): u32 {
+  let total: u32 = 0;
+  for (let at = runPtr; at < runPtr + chunks * stride; at += stride) total += load<u32>(at, 4) - load<u32>(at);
+  return total;
+}
+
+/** Reads the next few runs together. One is too short for the processor to see its lines coming. */
+function warmRuns(
+  valuesPtr: usize,
+  width: u32,
+  runPtr: usize,
+  stride: u32,
+  first: u32,
+  chunks: u32,
+  chunkRows: u32,
+): void {
+  for (let chunk = first; chunk < min(chunks, first + WARMED_RUNS); chunk++) {
+    const start = load<u32>(runPtr + chunk * stride);
+    const rows = min(load<u32>(runPtr + chunk * stride, 4) - start, WARMED_ROWS);
+    warmAll(valuesPtr + (chunk * chunkRows + start) * width, rows * width);
+  }
+}
+
+/** Inserts one partition's runs, with their row numbers at `idsPtr`. Returns false if the table is full. */
+export function insertRuns(
+  tablePtr: usize,
+  keysPtr: usize,
+  runPtr: usize,
+  stride: u32,
+  chunks: u32,
+  chunkRows: u32,
+  scratchPtr: usize,
+  idsPtr: usize,
+): bool {
+  const width = changetype<Table>(tablePtr).width;
+  for (let chunk: u32 = 0; chunk < chunks; chunk++) {
+    if (chunk % WARMED_RUNS == 0) {
+      warmRuns(keysPtr, width, runPtr, stride, chunk, chunks, chunkRows);
+      warmRuns(idsPtr, 4, runPtr, stride, chunk, chunks, chunkRows);
+    }
+    const start = load<u32>(runPtr + chunk * stride);
+    const first = chunk * chunkRows + start;
+    const rows = load<u32>(runPtr + chunk * stride, 4) - start;
+    if (!insertKeys(tablePtr, keysPtr + first * width, rows, idsPtr + (first << 2), scratchPtr)) return false;
+  }
+  return true;
+}
+
+/** Looks up one partition's runs, and writes each id over its key. */
+export function findRuns(
+  tablePtr: usize,
+  keysPtr: usize,
+  runPtr: usize,
+  stride: u32,
+  chunks: u32,
+  chunkRows: u32,
+  scratchPtr: usize,
+): void {
+  const width = changetype<Table>(tablePtr).width;
+  for (let chunk: u32 = 0; chunk < chunks; chunk++) {
+    if (chunk % WARMED_RUNS == 0) warmRuns(keysPtr, width, runPtr, stride, chunk, chunks, chunkRows);
+    const start = load<u32>(runPtr + chunk * stride);
+    const firstPtr = keysPtr + (chunk * chunkRows + start) * width;
+    findKeys(tablePtr, firstPtr, load<u32>(runPtr + chunk * stride, 4) - start, firstPtr, width, scratchPtr);
+  }
+}
+
+/** Replaces one chunk's places with the ids found there, `stride` bytes apart, or with -1 from `firstDead` on. */
+export function restoreOrder(idsPtr: usize, stride: u32, firstDead: i32, placesPtr: usize, rows: u32): void {
+  warmAll(idsPtr, rows * stride);
+  for (let at = placesPtr; at < placesPtr + (rows << 2); at += 4) {
+    const place = load<i32>(at);
+    store<i32>(at, load<i32>(idsPtr + place * stride) | ((firstDead - 1 - place) >> 31));
+  }
+}

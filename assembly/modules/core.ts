@@ -1,0 +1,54 @@
+// The kernels that every operation needs. A program that imports only `join` carries no others.
+export {
+  appendCodes,
+  appendViews,
+  fillBytes,
+  fillSequence,
+  makeViews,
+  measureUnionChild,
+  measureViews,
+  rebaseOffsets,
+  rebaseUnionChild,
+  rebaseWideOffsets,
+} from '../column/append';
+export { andBits, appendBits, bitsToBytes, countBits } from '../column/bits';
+export { convertDecimals, convertFloats, convertIntegers, floatsToIntegers, integersToFloats } from '../column/convert';
+export { accumulateCounts, closeGroups, countIds, placeRows, scatterValues } from '../column/group-rows';
+export {
+  fixedListIndices,
+  listIndices,
+  maskIndices,
+  takeBits,
+  takeBytes,
+  takeIndices,
+  takeOffsets,
+  takeUnionTypes,
+  takeValues,
+  unionIndices,
+} from '../column/take';
+export {
+  countMisses,
+  countPairs,
+  expandPairs,
+  flagMisses,
+  keepMarked,
+  markIds,
+  seekPair,
+  selectRows,
+  shiftRows,
+} from '../join/pairs';
+export { countRuns, findRuns, insertRuns, partitionKeys, partitionRows, restoreOrder } from '../join/partition';
+export {
+  addDigit,
+  canonicalFloats,
+  confirmBytes,
+  longestRow,
+  packField,
+  packText,
+  widenRange,
+  zeroNulls,
+} from '../keys/encode';
+export { findDirect, findKeys } from '../keys/find';
+export { hashBytes } from '../keys/hash';
+export { clearedBytes, openTable, scratchBytes, tableBytes, tableRepeats } from '../keys/hash-table';
+export { firstRepeat, insertDirect, insertKeys } from '../keys/insert';

@@ -1,0 +1,1 @@
+export { keepAccepted, keptRows } from '../filter/value-set';

@@ -1,0 +1,1 @@
+export { orderFloats, orderIntegers } from '../keys/order';

@@ -1,0 +1,112 @@
+import { Type } from 'apache-arrow/enum';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { append, appendNulls, hasNulls } from './arrow/append.js';
+import { Chunked } from './arrow/chunked.js';
+import { load } from './arrow/load.js';
+import type { Shape } from './resident.js';
+import { Resident, residentBytes } from './resident.js';
+import { shapeOf } from './shape.js';
+import type { Indices } from './take.js';
+
+/** Loading one row by itself costs about as much as loading this many in bulk. */
+const SINGLE_ROW_COST = 512;
+
+/**
+ * What has been worked out from a column's type and dictionary. The batches of a stream that share a dictionary share
+ * one cache, so that each entry is copied, hashed or tested once.
+ */
+export class ColumnCache {
+  /** Owns whatever is cached. */
+  readonly home: Scope;
+  shape: Shape | undefined;
+  #values: Map<object, unknown> | undefined;
+
+  constructor(home: Scope, shape?: Shape) {
+    this.home = home;
+    this.shape = shape;
+  }
+
+  /** What `make` gives, which is kept under `key`. */
+  *remember<T>(key: object, make: (home: Scope) => Work<T>): Work<T> {
+    this.#values ??= new Map();
+    if (!this.#values.has(key)) this.#values.set(key, yield* make(this.home));
+    return this.#values.get(key) as T;
+  }
+}
+
+/** Whether a column can have a null, in its rows or in its dictionaries. */
+function hasNullValues({ name, chunks }: Chunked): boolean {
+  return chunks.some((data) =>
+    [data, ...(data.dictionary?.data ?? [])].some((part) => part.typeId === Type.Null || hasNulls(name, part)),
+  );
+}
+
+/** All the values of a column: in the caller's buffers, in the arena, or both. Frames pick their rows from these. */
+export class BaseColumn {
+  readonly length: number;
+  /** About how many bytes a row has. */
+  readonly rowBytes: number;
+  readonly cache: ColumnCache;
+  /** The values outside the arena, if they came from there. */
+  readonly chunked: Chunked | undefined;
+  /** Owns the copy in the arena. */
+  readonly #home: Scope;
+  #resident: Resident | undefined;
+  #mayBeNull: boolean | undefined;
+  #singleRows = 0;
+
+  constructor(home: Scope, values: Chunked | Resident, cache?: ColumnCache) {
+    this.#home = home;
+    this.length = values.length;
+    if (values instanceof Chunked) {
+      this.chunked = values;
+      this.cache = cache ?? new ColumnCache(home);
+    } else {
+      this.#resident = values;
+      this.cache = cache ?? new ColumnCache(home, values.shape);
+    }
+    this.rowBytes = (values instanceof Chunked ? values.bytes() : residentBytes(home, values)) / (this.length || 1);
+  }
+
+  /** The copy in the arena, if there is one yet. */
+  get loaded(): Resident | undefined {
+    return this.#resident;
+  }
+
+  get mayBeNull(): boolean {
+    if (this.chunked) this.#mayBeNull ??= hasNullValues(this.chunked);
+    if (this.#mayBeNull !== undefined) return this.#mayBeNull;
+    const { validity, shape } = this.#resident as Resident;
+    return validity !== 0 || shape.layout === 'null' || Boolean(shape.dictionary?.values.nullCount);
+  }
+
+  *shape(): Work<Shape> {
+    this.cache.shape ??= yield* shapeOf(this.cache.home, this.chunked as Chunked);
+    return this.cache.shape;
+  }
+
+  /** The whole column in the arena. It is copied in on the first call. */
+  *resident(): Work<Resident> {
+    this.#resident ??= yield* load(this.#home, yield* this.shape(), this.chunked as Chunked);
+    return this.#resident;
+  }
+
+  /** Whether `rows` more are so few, with those read before, that they are quicker to load one by one. */
+  isSparse(rows: number): boolean {
+    return !this.#resident && (this.#singleRows + rows) * SINGLE_ROW_COST < this.length;
+  }
+
+  /** Copies into the arena only the rows at `indices`. */
+  *loadRows(scope: Scope, { ptr, rows }: Indices): Work<Resident> {
+    const column = new Resident(yield* this.shape());
+    this.#singleRows += rows;
+    for (let i = 0; i < rows; i++) {
+      const row = scope.word(ptr, i) | 0;
+      if (row < 0) appendNulls(scope, column, 1);
+      else this.chunked?.each(row, row + 1, (data, from, to) => append(scope, column, data, from, to));
+      yield SINGLE_ROW_COST;
+    }
+    return column;
+  }
+}

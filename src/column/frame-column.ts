@@ -1,0 +1,130 @@
+import { Type } from 'apache-arrow/enum';
+import type { Field } from 'apache-arrow/schema';
+import type { DataType } from 'apache-arrow/type';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { withType } from '../types/traits.js';
+import { Chunked } from './arrow/chunked.js';
+import { load } from './arrow/load.js';
+import { BaseColumn, type ColumnCache } from './base-column.js';
+import type { MergedDictionary, Resident, Shape } from './resident.js';
+import type { Indices } from './take.js';
+import { codeIndices, sliceIndices, take } from './take.js';
+
+/** The key under which a column's cache keeps its dictionary's entries. */
+const ENTRIES = {};
+
+/** Rows [start, end) of a resident column, as a copy unless they are all of it. */
+function* copyRows(scope: Scope, from: Resident, start: number, end: number): Work<Resident> {
+  const rows = end - start;
+  if (rows === from.length) return from;
+  const ptr = scope.alloc(rows * 4);
+  scope.kernels.fillSequence(ptr, rows, start, 1);
+  return yield* take(scope, from, { ptr, rows, padded: false });
+}
+
+/**
+ * One column of a {@link Frame}: some rows of a base column, which have not been gathered yet.
+ *
+ *   base     a b c d e f
+ *   window       c d e        [2, 5)
+ *   rows     2 0 -1           counted from the window's start
+ *   values   e c null
+ *
+ * The field's type is what the caller sees. The base may hold the same values as a dictionary, as a Parquet file does:
+ * operators then work on the codes, and only the output is decoded.
+ */
+export class FrameColumn {
+  readonly field: Field;
+  readonly base: BaseColumn;
+  /** Undefined for all of the base. A window is copied into the arena for one read, and the base is kept there. */
+  readonly window: readonly [start: number, end: number] | undefined;
+  /** Undefined for every row of the window, in order. */
+  readonly rows: Indices | undefined;
+  readonly length: number;
+
+  constructor(field: Field, base: BaseColumn, window?: FrameColumn['window'], rows?: Indices) {
+    this.field = field;
+    this.base = base;
+    this.window = window;
+    this.rows = rows;
+    this.length = rows ? rows.rows : window ? window[1] - window[0] : base.length;
+  }
+
+  /** A column in the caller's buffers. `home` owns any copy of it in the arena. */
+  static of(home: Scope, chunked: Chunked, cache?: ColumnCache): FrameColumn {
+    return new FrameColumn(chunked.field, new BaseColumn(home, chunked, cache));
+  }
+
+  /** A column that is already in the arena. */
+  static ofResident(home: Scope, field: Field, resident: Resident): FrameColumn {
+    return new FrameColumn(field, new BaseColumn(home, resident));
+  }
+
+  get name(): string {
+    return this.field.name;
+  }
+
+  get type(): DataType {
+    return this.field.type;
+  }
+
+  /** Whether any value can be null, in the rows or in a dictionary. */
+  get mayBeNull(): boolean {
+    return Boolean(this.rows?.padded) || this.base.mayBeNull;
+  }
+
+  /** The type that the column has in Arrow output, given its shape. */
+  outputType(shape: Shape): DataType {
+    return shape.dictionary && this.type.typeId !== Type.Dictionary ? this.type : shape.type;
+  }
+
+  withField(field: Field): FrameColumn {
+    return new FrameColumn(field, this.base, this.window, this.rows);
+  }
+
+  /** Values [from, to). */
+  slice(from: number, to: number): FrameColumn {
+    const { field, base, window, rows } = this;
+    if (rows) return new FrameColumn(field, base, window, sliceIndices(rows, from, to));
+    const start = window?.[0] ?? 0;
+    return new FrameColumn(field, base, [start + from, start + to]);
+  }
+
+  /**
+   * The values, in the arena. The result may be the base's own copy, so it must not be changed.
+   * Throws TooLarge rather than gather more than `maxBytes` into one buffer.
+   */
+  *read(scope: Scope, maxBytes?: number): Work<Resident> {
+    const { base, window, rows } = this;
+    if (rows && !window) {
+      if (base.isSparse(rows.rows)) return yield* base.loadRows(scope, rows);
+      return yield* take(scope, base.loaded ?? (yield* base.resident()), rows, maxBytes);
+    }
+    const start = window ? window[0] : 0;
+    const end = window ? window[1] : base.length;
+    const visible = base.loaded
+      ? yield* copyRows(scope, base.loaded, start, end)
+      : yield* load(scope, yield* base.shape(), base.chunked as Chunked, start, end);
+    return rows ? yield* take(scope, visible, rows, maxBytes) : visible;
+  }
+
+  /** The entries of the base's dictionary as a column of their own, or undefined if it has none. */
+  *entries(): Work<FrameColumn | undefined> {
+    const { dictionary } = yield* this.base.shape();
+    return dictionary && (yield* this.base.cache.remember(ENTRIES, (home) => entriesIn(home, this.field, dictionary)));
+  }
+
+  /** The same values without a dictionary: its entries become the base, and its codes the rows. */
+  *decoded(scope: Scope): Work<FrameColumn> {
+    const entries = yield* this.entries();
+    if (!entries) return this;
+    const field = withType(this.field, entries.type, this.field.nullable || entries.mayBeNull);
+    return new FrameColumn(field, entries.base, undefined, codeIndices(scope, yield* this.read(scope)));
+  }
+}
+
+// biome-ignore lint/correctness/useYield: a cache takes a Work, and this one has nothing to wait for.
+function* entriesIn(home: Scope, field: Field, { values }: MergedDictionary): Work<FrameColumn> {
+  return FrameColumn.of(home, new Chunked(withType(field, values.type, true), values.data));
+}

@@ -1,0 +1,90 @@
+import type { Field } from 'apache-arrow/schema';
+import { at, type Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { task } from '../engine/work.js';
+import type { Source } from './arrow/chunked.js';
+import { Chunked } from './arrow/chunked.js';
+import { FrameColumn } from './frame-column.js';
+import type { Indices } from './take.js';
+import { sliceIndices } from './take.js';
+
+/** The rows `outer` of a list of rows `inner`. A -1 in either gives -1. */
+function* composeRows(scope: Scope, inner: Indices, outer: Indices): Work<Indices> {
+  const ptr = scope.alloc(outer.rows * 4);
+  for (let row = 0; row < outer.rows; row += STEP_ROWS) {
+    yield task('takeIndices', inner.ptr, at(outer.ptr, row), Math.min(STEP_ROWS, outer.rows - row), at(ptr, row));
+  }
+  return { ptr, rows: outer.rows, padded: inner.padded || outer.padded };
+}
+
+/** The row numbers handled between two checks of the limits. */
+const STEP_ROWS = 2 ** 16;
+
+/** Takes each frame that an operator gives. The frame's memory is in `scope`, which closes when the sink returns. */
+export type Sink = (scope: Scope, frame: Frame) => Work<void>;
+
+/**
+ * What operators pass to one another: immutable columns of one length. Columns from one source share a list of row
+ * numbers. A filter or a join changes only those lists, and values are gathered when something reads them.
+ */
+export class Frame {
+  readonly columns: readonly FrameColumn[];
+  readonly numRows: number;
+  readonly metadata: Map<string, string> | undefined;
+  /** True for an empty array of plain rows, which has whatever columns it is asked for. */
+  readonly shapeless: boolean;
+
+  constructor(columns: readonly FrameColumn[], numRows: number, metadata?: Map<string, string>, shapeless = false) {
+    this.columns = columns;
+    this.numRows = numRows;
+    this.metadata = metadata;
+    this.shapeless = shapeless;
+  }
+
+  /** An input that has been read. `home` owns any copies of its columns in the arena. */
+  static of(home: Scope, { columns, numRows, metadata, shapeless }: Source): Frame {
+    return new Frame(
+      columns.map((column) => FrameColumn.of(home, column)),
+      numRows,
+      metadata,
+      shapeless,
+    );
+  }
+
+  /** A frame with these fields and no rows. */
+  static empty(home: Scope, fields: readonly Field[], metadata?: Map<string, string>, shapeless?: boolean): Frame {
+    return Frame.of(home, { columns: fields.map((field) => new Chunked(field, [])), numRows: 0, metadata, shapeless });
+  }
+
+  get fields(): Field[] {
+    return this.columns.map(({ field }) => field);
+  }
+
+  /** The same rows with other columns. */
+  withColumns(columns: readonly FrameColumn[]): Frame {
+    return new Frame(columns, this.numRows, this.metadata);
+  }
+
+  /** Rows [from, to). */
+  slice(from: number, to: number): Frame {
+    const lists = new Map<Indices, Indices>();
+    const columns = this.columns.map((column) => {
+      const { field, base, window, rows } = column;
+      if (!rows) return column.slice(from, to);
+      if (!lists.has(rows)) lists.set(rows, sliceIndices(rows, from, to));
+      return new FrameColumn(field, base, window, lists.get(rows));
+    });
+    return new Frame(columns, to - from, this.metadata);
+  }
+
+  /** The rows at `indices`, where -1 gives nulls. No value is touched. `indices` must live as long as the result. */
+  *take(scope: Scope, indices: Indices): Work<Frame> {
+    const lists = new Map<Indices, Indices>();
+    const columns: FrameColumn[] = [];
+    for (const { field, base, window, rows } of this.columns) {
+      if (rows && !lists.has(rows)) lists.set(rows, yield* composeRows(scope, rows, indices));
+      columns.push(new FrameColumn(field, base, window, rows ? lists.get(rows) : indices));
+    }
+    return new Frame(columns, indices.rows, this.metadata);
+  }
+}

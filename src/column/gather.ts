@@ -1,0 +1,125 @@
+// The one way from a frame to Arrow.
+
+import type { Data } from 'apache-arrow/data';
+import { Type } from 'apache-arrow/enum';
+import type { RecordBatch } from 'apache-arrow/recordbatch';
+import { type Field, Schema } from 'apache-arrow/schema';
+import type { Table } from 'apache-arrow/table';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { withType } from '../types/traits.js';
+import { makeBatch, makeTable } from './arrow/batches.js';
+import { Chunked } from './arrow/chunked.js';
+import { share } from './arrow/share.js';
+import { store } from './arrow/store.js';
+import { Frame } from './frame.js';
+import type { FrameColumn } from './frame-column.js';
+import { TooLarge } from './take.js';
+
+/** The most rows in an output batch: one column of it, its source and its indices fit the L2 cache together. */
+const BATCH_ROWS = 2 ** 15;
+/** Wide rows make shorter batches: of about this many bytes, or of this share of a small `maxMemory`. */
+const BATCH_BYTES = 2 ** 24;
+const BATCH_SHARE = 1 / 8;
+/** The most bytes in one buffer of an output batch. It keeps each step short, and far from overflowing an offset. */
+const MAX_BUFFER_BYTES = 2 ** 23;
+/** Under a small `maxMemory`, one buffer takes at most this share of it. */
+const BUFFER_SHARE = 1 / 16;
+
+/** How many rows of these columns make a batch. */
+export function batchRowsOf({ budget }: Scope, columns: readonly FrameColumn[]): number {
+  const rowBytes = columns.reduce((total, { base }) => total + base.rowBytes, 8);
+  const bytes = Math.min(BATCH_BYTES, budget.maxMemory * BATCH_SHARE);
+  return Math.max(1, Math.min(BATCH_ROWS, Math.floor(bytes / rowBytes)));
+}
+
+/** The schema of a frame's Arrow output. */
+export function* schemaOf({ columns, metadata }: Frame): Work<Schema> {
+  const fields: Field[] = [];
+  for (const column of columns) {
+    const type = column.outputType(yield* column.base.shape());
+    const nullable = column.field.nullable || Boolean(column.rows?.padded) || type.typeId === Type.Null;
+    fields.push(withType(column.field, type, nullable));
+  }
+  return new Schema(fields, metadata);
+}
+
+/** A column as checked Data. Where its rows are consecutive, it shares the input's buffers if it can. */
+export function* gatherColumn(scope: Scope, column: FrameColumn, maxBytes?: number): Work<Data> {
+  const { base, window, rows } = column;
+  const shape = base.cache.shape ?? (yield* base.shape());
+  const decodes = column.outputType(shape) !== shape.type;
+  if (base.chunked && !rows && !decodes) return yield* share(scope, shape, base.chunked, window?.[0], window?.[1]);
+  const scratch = scope.child();
+  const data = store(scratch, yield* (decodes ? yield* column.decoded(scratch) : column).read(scratch, maxBytes));
+  scratch.close();
+  return data;
+}
+
+/** The first rows of a frame as a batch: all of them, or as many as fit one batch's buffers, and at least one. */
+export function* gatherBatch(scope: Scope, frame: Frame, schema: Schema): Work<RecordBatch> {
+  const maxBytes = Math.min(MAX_BUFFER_BYTES, scope.budget.maxMemory * BUFFER_SHARE);
+  for (let rows = frame.numRows; ; rows = Math.ceil(rows / 2)) {
+    const attempt = scope.step();
+    try {
+      const columns: Data[] = [];
+      for (const column of (rows < frame.numRows ? frame.slice(0, rows) : frame).columns) {
+        columns.push(yield* gatherColumn(attempt, column, rows > 1 ? maxBytes : Infinity));
+      }
+      attempt.closeKeepingResults();
+      yield rows;
+      return makeBatch(schema, rows, columns);
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+      attempt.close();
+    }
+  }
+}
+
+/** All of a frame as batches, which stay charged to the step or call around `scope`. A frame with no rows gives one. */
+export function* gatherBatches(scope: Scope, frame: Frame, schema: Schema): Work<RecordBatch[]> {
+  const { numRows } = frame;
+  const most = batchRowsOf(scope, frame.columns);
+  const batches: RecordBatch[] = [];
+  for (let row = 0; row < numRows || batches.length === 0; row += batches[batches.length - 1].numRows) {
+    const rest = row === 0 && numRows <= most ? frame : frame.slice(row, Math.min(numRows, row + most));
+    batches.push(yield* gatherBatch(scope, rest, schema));
+  }
+  return batches;
+}
+
+/** All of a frame as a Table. */
+export function* gatherTable(scope: Scope, frame: Frame): Work<Table> {
+  const schema = yield* schemaOf(frame);
+  return makeTable(schema, yield* gatherBatches(scope, frame, schema));
+}
+
+/** Hands a frame's batches to the reader of a stream. Each stops counting as held once the reader has taken it. */
+export function* emitBatches(
+  scope: Scope,
+  frame: Frame,
+  schema: Schema,
+  emit: (batch: RecordBatch) => void,
+): Work<void> {
+  const most = batchRowsOf(scope, frame.columns);
+  const step = scope.step();
+  let row = 0;
+  do {
+    const batch = yield* gatherBatch(step, frame.slice(row, Math.min(frame.numRows, row + most)), schema);
+    row += batch.numRows;
+    emit(batch);
+    yield 0;
+    step.close();
+  } while (row < frame.numRows);
+}
+
+/** A column's values outside the arena: the caller's own buffers if it is all of its base, and otherwise a copy. */
+export function* toChunked(scope: Scope, column: FrameColumn): Work<Chunked> {
+  const { chunked } = column.base;
+  if (chunked?.type.typeId === column.type.typeId && !column.window && !column.rows) return chunked;
+  const { schema, batches } = yield* gatherTable(scope, new Frame([column], column.length));
+  return new Chunked(
+    schema.fields[0],
+    batches.map(({ data }) => data.children[0]),
+  );
+}

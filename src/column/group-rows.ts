@@ -1,0 +1,79 @@
+import { allocFilled } from '../engine/fill.js';
+import { forEach } from '../engine/run.js';
+import { at, type Ptr, type Scope } from '../engine/scope.js';
+import { task, type Work } from '../engine/work.js';
+import { BaseColumn } from './base-column.js';
+import { FrameColumn } from './frame-column.js';
+import { Resident, type Shape } from './resident.js';
+
+/** The rows handled between two checks of the limits. */
+const STEP_ROWS = 2 ** 15;
+
+/** Rows sorted by id: group `id` has places `bounds[id] .. bounds[id + 1]`, in row order. Group -1 is empty. */
+export interface Groups {
+  readonly bounds: Ptr;
+  /** The row in each place, or 0 if `places` was asked for. */
+  readonly rows: Ptr;
+  /** The place of each row, or 0 if `rows` was asked for. */
+  readonly places: Ptr;
+  /** The rows in the largest group. */
+  readonly largest: number;
+}
+
+/** Groups `rows` rows by their ids, which are below `count`, or -1 for none. Places are written over the ids. */
+export function* groupRows(
+  scope: Scope,
+  ids: Ptr,
+  rows: number,
+  count: number,
+  wanted: 'rows' | 'places' = 'rows',
+): Work<Groups> {
+  const bounds = at(yield* allocFilled(scope, (count + 2) * 4, 0), 1);
+  for (let row = 0; row < rows; row += STEP_ROWS) {
+    yield task('countIds', at(ids, row), Math.min(STEP_ROWS, rows - row), bounds);
+  }
+  const state = scope.filled(8, 0);
+  scope.setWord(state, 0, scope.word(bounds));
+  scope.setWord(bounds, 0, 0);
+  for (let id = 0; id < count; id += STEP_ROWS) {
+    yield task('accumulateCounts', at(bounds, id + 1), Math.min(STEP_ROWS, count - id), state);
+  }
+  const out = wanted === 'places' ? ids : scope.alloc(rows * 4);
+  const scratch = scope.child();
+  for (let row = 0; row < rows; row += STEP_ROWS) {
+    const step = Math.min(STEP_ROWS, rows - row);
+    const places = wanted === 'places' ? at(out, row) : scratch.alloc(step * 4);
+    yield task('placeRows', at(ids, row), step, bounds, places);
+    if (wanted === 'rows') {
+      const numbers = scratch.alloc(step * 4);
+      scope.kernels.fillSequence(numbers, step, row, 1);
+      yield task('scatterValues', numbers, 4, places, step, out);
+    }
+    scratch.close();
+    yield step;
+  }
+  scope.kernels.closeGroups(bounds);
+  return { bounds, rows: 0, places: 0, [wanted]: out, largest: scope.word(state, 1) };
+}
+
+/** Whether {@link loadGrouped} takes a column of this shape, if it has no nulls. */
+export function canLoadGrouped({ layout, width }: Shape): boolean {
+  return (layout === 'fixed' || layout === 'codes') && width <= 16;
+}
+
+function* scatterStep(scope: Scope, to: Resident, from: FrameColumn, start: number, places: Ptr): Work<void> {
+  const { values, length } = yield* from.slice(start, Math.min(from.length, start + STEP_ROWS)).read(scope);
+  yield task('scatterValues', values, to.shape.width, at(places, start), length, to.values);
+  yield length;
+}
+
+/** Copies a column into the arena with each row in its place, so that a group's values lie side by side. */
+export function* loadGrouped(scope: Scope, from: FrameColumn, places: Ptr): Work<FrameColumn> {
+  const column = new Resident(yield* from.base.shape());
+  column.length = from.length;
+  column.values = scope.alloc(from.length * column.shape.width);
+  yield* forEach(scope, Math.ceil(from.length / STEP_ROWS), (scratch, step) =>
+    scatterStep(scratch, column, from, step * STEP_ROWS, places),
+  );
+  return new FrameColumn(from.field, new BaseColumn(scope, column, from.base.cache));
+}

@@ -1,0 +1,4 @@
+export { toRows } from './plain/to-rows.js';
+export { collect } from './table/collect.js';
+export type { ArrowLike, Column, TableLike } from './table/table-like.js';
+export { toTable } from './table/to-table.js';

@@ -1,0 +1,201 @@
+// Plain values to Arrow Data, without Arrow's Builders, which generate code.
+import { Data } from 'apache-arrow/data';
+import { Type } from 'apache-arrow/enum';
+import { type DataType, Null } from 'apache-arrow/type';
+import { float64ToUint16 } from 'apache-arrow/util/math';
+import { Vector } from 'apache-arrow/vector';
+import { fail, show } from '../../base/errors.js';
+import { bitmapBytes } from '../../engine/scope.js';
+import { type AnyType, dictionaryType, familyOf, isLarge, isView, layoutOf, widthOf } from '../../types/traits.js';
+import { MAX_OFFSET } from '../arrow/store.js';
+import { indicesFor } from '../shape.js';
+import { kindOf } from './infer.js';
+import { type Scalar, toScalar } from './scalars.js';
+
+/** Reports that the value at `index`, or `part` of it, is not of `type`. */
+type Refuse = (index: number, part: unknown, type: DataType) => never;
+
+const encoder = new TextEncoder();
+
+/** A property of a plain object, and never one that every object inherits. */
+export function ownValue(object: unknown, key: string): unknown {
+  return object !== null && object !== undefined && Object.hasOwn(object, key) ? (object as never)[key] : undefined;
+}
+
+function isNull(value: unknown): value is null | undefined {
+  return value === null || value === undefined;
+}
+
+function bitmapOf(values: readonly unknown[], test: (value: unknown) => boolean): [set: number, bitmap: Uint8Array] {
+  const bitmap = new Uint8Array(bitmapBytes(values.length));
+  let set = 0;
+  for (let i = 0; i < values.length; i++) {
+    if (!test(values[i])) continue;
+    bitmap[i >>> 3] |= 1 << (i & 7);
+    set++;
+  }
+  return [set, bitmap];
+}
+
+/** Data with the nulls of `values`, and the other buffers given. */
+function finish(
+  type: DataType,
+  values: readonly unknown[],
+  offsets?: unknown,
+  body?: unknown,
+  children?: Data[],
+): Data {
+  const [valid, bitmap] = bitmapOf(values, (value) => !isNull(value));
+  const buffers = [offsets, body, valid < values.length ? bitmap : new Uint8Array(0)] as unknown as Data['buffers'];
+  return new Data(type, 0, values.length, values.length - valid, buffers, children);
+}
+
+function offsetsOf(type: DataType, lengths: readonly number[]): Int32Array | BigInt64Array {
+  const offsets = new Int32Array(lengths.length + 1);
+  for (let i = 0, end = 0; i < lengths.length; i++) {
+    end += lengths[i];
+    if (end > MAX_OFFSET) fail('LIMIT_EXCEEDED', 'Plain values hold more than 2 GiB in one piece of a column.');
+    offsets[i + 1] = end;
+  }
+  return isLarge(type) ? BigInt64Array.from(offsets, BigInt) : offsets;
+}
+
+function viewsOf(type: DataType, values: readonly unknown[], bytes: Uint8Array, lengths: readonly number[]): Data {
+  const views = new Uint8Array(values.length * 16);
+  const words = new Int32Array(views.buffer);
+  for (let i = 0, start = 0; i < lengths.length; start += lengths[i++]) {
+    words[4 * i] = lengths[i];
+    views.set(bytes.subarray(start, start + (lengths[i] > 12 ? 4 : lengths[i])), 16 * i + 4);
+    if (lengths[i] > 12) words[4 * i + 3] = start;
+  }
+  return Object.assign(finish(type, values, undefined, views), { variadicBuffers: [bytes] });
+}
+
+function bytesData(type: DataType, values: readonly unknown[], bytes: Uint8Array, lengths: readonly number[]): Data {
+  return isView(type) ? viewsOf(type, values, bytes, lengths) : finish(type, values, offsetsOf(type, lengths), bytes);
+}
+
+/** Encodes all the strings in one call, which is many times quicker than a call for each. */
+function textData(type: DataType, values: readonly unknown[], refuse: Refuse): Data {
+  const texts = values.map((value, i) =>
+    isNull(value) ? '' : typeof value === 'string' && value.isWellFormed() ? value : refuse(i, value, type),
+  );
+  const joined = texts.join('');
+  const bytes = encoder.encode(joined);
+  const ascii = bytes.length === joined.length;
+  const lengths = texts.map((text) => (ascii ? text.length : utf8Length(text)));
+  return bytesData(type, values, bytes, lengths);
+}
+
+function utf8Length(text: string): number {
+  let length = text.length;
+  for (let i = 0; i < text.length; i++) {
+    const unit = text.charCodeAt(i);
+    // Each half of a surrogate pair makes two of its four bytes.
+    if (unit >= 0x80) length += unit < 0x800 || (unit & 0xf800) === 0xd800 ? 1 : 2;
+  }
+  return length;
+}
+
+/** Data of a flat type that has a family, from its scalars. */
+export function fromScalars(scalars: readonly Scalar[], type: DataType): Data {
+  const layout = layoutOf(type);
+  if (layout === 'null') return new Data(type, 0, scalars.length, scalars.length);
+  if (layout === 'bits') return finish(type, scalars, undefined, bitmapOf(scalars, Boolean)[1]);
+  if (layout === 'bytes' || type.typeId === Type.FixedSizeBinary) {
+    const parts = scalars as readonly (Uint8Array | null)[];
+    const lengths = parts.map((part) => (type as AnyType).byteWidth ?? part?.length ?? 0);
+    const bytes = new Uint8Array(lengths.reduce((total, length) => total + length, 0));
+    for (let i = 0, start = 0; i < parts.length; start += lengths[i++]) bytes.set(parts[i] ?? [], start);
+    return layout === 'bytes' ? bytesData(type, scalars, bytes, lengths) : finish(type, scalars, undefined, bytes);
+  }
+  const width = widthOf(type);
+  const body = new type.ArrayType(new ArrayBuffer(scalars.length * width));
+  const stride = width / body.BYTES_PER_ELEMENT;
+  scalars.forEach((scalar, i) => {
+    if (typeof scalar === 'number') body[i] = width === 2 ? float64ToUint16(scalar) : scalar;
+    else if (typeof scalar !== 'bigint') return;
+    else if (body.BYTES_PER_ELEMENT === 8) body[i] = scalar;
+    else
+      for (let limb = 0; limb < stride; limb++)
+        body[i * stride + limb] = Number(BigInt.asUintN(32, scalar >> BigInt(32 * limb)));
+  });
+  return finish(type, scalars, undefined, body);
+}
+
+function dictionaryData(type: AnyType, values: readonly unknown[], refuse: Refuse): Data {
+  const codeOf = new Map<unknown, number>();
+  const firsts: number[] = [];
+  const codes = values.map((value, i) => {
+    if (isNull(value)) return null;
+    const key = Object.is(value, -0) ? codeOf : value;
+    if (!codeOf.has(key)) codeOf.set(key, firsts.push(i) - 1);
+    return BigInt(codeOf.get(key) as number);
+  });
+  const entries = firsts.map((i) => values[i]);
+  const dictionary = new Vector([build(entries, type.dictionary, (i, ...rest) => refuse(firsts[i], ...rest))]);
+  const { length, nullCount, buffers, type: indices } = fromScalars(codes, indicesFor(type.indices, entries.length));
+  return new Data(dictionaryType(type.dictionary, indices, type.id), 0, length, nullCount, buffers, [], dictionary);
+}
+
+function listData(type: AnyType, values: readonly unknown[], refuse: Refuse): Data {
+  const [{ type: itemType }] = type.children;
+  const items: unknown[] = [];
+  const owners: number[] = [];
+  const lengths = values.map((value, i) => {
+    let list = (value ?? new Array(type.listSize ?? 0)) as ArrayLike<unknown>;
+    if (type.typeId === Type.Map && (list instanceof Map || kindOf(list) === 'object')) {
+      const [{ name: keyName }, { name: valueName }] = itemType.children;
+      const entries = list instanceof Map ? [...list] : Object.entries(list);
+      list = entries.map(([key, item]) => ({ [keyName]: key, [valueName]: item }));
+    }
+    if (kindOf(list) !== 'array' || (type.listSize ?? list.length) !== list.length) refuse(i, value, type);
+    for (let item = 0; item < list.length; item++) owners[items.push(list[item]) - 1] = i;
+    return list.length;
+  });
+  const child = build(items, itemType, (i, ...rest) => refuse(owners[i], ...rest));
+  return finish(type, values, layoutOf(type) === 'list' ? offsetsOf(type, lengths) : undefined, undefined, [child]);
+}
+
+function structData(type: DataType, values: readonly unknown[], refuse: Refuse): Data {
+  const names = new Set(type.children.map(({ name }) => name));
+  values.forEach((value, i) => {
+    if (isNull(value)) return;
+    const fits =
+      kindOf(value) === 'object' && Object.entries(value).every(([key, item]) => names.has(key) || isNull(item));
+    if (!fits) refuse(i, value, type);
+  });
+  const children = type.children.map((field) =>
+    build(
+      values.map((value) => ownValue(value, field.name)),
+      field.type,
+      refuse,
+    ),
+  );
+  return finish(type, values, undefined, undefined, children);
+}
+
+function build(values: readonly unknown[], type: DataType, refuse: Refuse): Data {
+  const layout = layoutOf(type);
+  if (layout === 'codes') return dictionaryData(type as AnyType, values, refuse);
+  if (layout === 'list' || layout === 'fixedList') return listData(type as AnyType, values, refuse);
+  if (layout === 'struct') return structData(type, values, refuse);
+  if (familyOf(type) === 'text') return textData(type, values, refuse);
+  const isDouble = type.typeId === Type.Float && widthOf(type) === 8;
+  const scalars = values.map((value, i) => {
+    const scalar = isDouble && typeof value === 'number' ? value : toScalar(value, type);
+    return scalar === undefined ? refuse(i, value, type) : scalar;
+  });
+  // Only nulls convert to a union, and Null data fits any column.
+  return fromScalars(scalars, layout === 'union' ? new Null() : type);
+}
+
+/** Data of `type` with exactly these values, or TYPE_MISMATCH. The first of them is row `firstRow` of column `name`. */
+export function fromValues(values: readonly unknown[], type: DataType, name: string, firstRow = 0): Data {
+  return build(values, type, (index, part, wanted) =>
+    fail(
+      'TYPE_MISMATCH',
+      `Column ${show(name)} has ${show(part)} in row ${firstRow + index}, which ${wanted} cannot hold exactly.`,
+    ),
+  );
+}

@@ -1,0 +1,119 @@
+import type { Data } from 'apache-arrow/data';
+import { Type } from 'apache-arrow/enum';
+import type { RecordBatch } from 'apache-arrow/recordbatch';
+import type { Field, Schema } from 'apache-arrow/schema';
+import type { Table } from 'apache-arrow/table';
+import type { DataType } from 'apache-arrow/type';
+import { fail, show } from '../../base/errors.js';
+import { findColumn, matchNames } from '../../base/names.js';
+import type { Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import { adoptType, fitsType, withType } from '../../types/traits.js';
+import type { Source } from '../arrow/chunked.js';
+import { Chunked, malformed } from '../arrow/chunked.js';
+import { castColumn } from '../cast/cast-column.js';
+import { kindOf } from '../plain/infer.js';
+import { checkSize, readColumn, readRows } from '../plain/read-plain.js';
+import { type ArrowLike, isArrow, type TableLike } from './table-like.js';
+
+const NO_TYPES: ReadonlyMap<string, DataType> = new Map();
+
+function batchesOf(input: ArrowLike): readonly RecordBatch[] {
+  return (input as Table).batches ?? [input];
+}
+
+function* readArrow(inputs: readonly ArrowLike[]): Work<Source> {
+  const schema = inputs[0].schema as Schema;
+  checkSize(0, schema.fields.length);
+  const adopt = (field: Field, type: DataType): Field => withType(field, adoptType(type, `Column ${show(field.name)}`));
+  // Types come from the data where there is any: apache-arrow merges the schema's fields of one name.
+  const sample = batchesOf(inputs[0])[0]?.data.children;
+  const fields = schema.fields.map((field, i) => adopt(field, sample?.[i]?.type ?? field.type));
+  const chunks: Data[][] = fields.map(() => []);
+  const checked = fields.map((_, i) => sample?.[i]?.type);
+  let numRows = 0;
+  for (const [index, input] of inputs.entries()) {
+    const what = `Table ${index} of the input`;
+    const own = (input.schema as Schema).fields;
+    const order = matchNames(own, fields, what);
+    for (const { data: batch } of batchesOf(input)) {
+      numRows += batch.length;
+      for (let i = 0; i < fields.length; i++) {
+        const data = batch.children[order[i]];
+        if (data?.length !== batch.length) malformed(fields[i].name, 'it is not as long as its batch');
+        if (data.type !== checked[i] && !fitsType(data.type, fields[i].type)) {
+          const other = adopt(fields[i], data.type);
+          if (!fitsType(fields[i].type, other.type)) {
+            fail(
+              'SCHEMA_MISMATCH',
+              `${what} has ${show(other.name)} as ${other.type}, but it was ${fields[i].type} before.`,
+            );
+          }
+          fields[i] = other;
+        }
+        if ((own[order[i]].nullable || data.typeId === Type.Null) && !fields[i].nullable) {
+          fields[i] = withType(fields[i], fields[i].type, true);
+        }
+        checked[i] = data.type;
+        if (data.length > 0) chunks[i].push(data);
+      }
+    }
+    if (inputs.length > 1) yield 0;
+  }
+  checkSize(numRows, 0);
+  return { columns: fields.map((field, i) => new Chunked(field, chunks[i])), numRows, metadata: schema.metadata };
+}
+
+function* readRecord(scope: Scope, input: object, types: ReadonlyMap<string, DataType>): Work<Chunked[]> {
+  const entries = Object.entries(input);
+  checkSize(0, entries.length);
+  const columns: Chunked[] = [];
+  for (const [name, values] of entries) {
+    const column = yield* readColumn(scope, name, values, types.get(name));
+    const [first = column] = columns;
+    if (column.length !== first.length) {
+      fail(
+        'INVALID_ARGUMENT',
+        `Column ${show(name)} has ${column.length} rows, but ${show(first.name)} has ${first.length}.`,
+      );
+    }
+    columns.push(column);
+  }
+  for (const [name, type] of types) {
+    if (!Object.hasOwn(input, name))
+      columns.push(yield* readColumn(scope, name, new Array(columns[0]?.length ?? 0), type));
+  }
+  return columns;
+}
+
+/**
+ * Reads any input. A column named in `types` (of the peer's classes) converts to its type exactly; in plain input it
+ * is null where it is absent.
+ */
+export function* readSource(scope: Scope, input: TableLike, types = NO_TYPES): Work<Source> {
+  const list: readonly unknown[] = Array.isArray(input) ? input : [input];
+  if (isArrow(list[0])) {
+    const stray = list.findIndex((item) => !isArrow(item));
+    if (stray >= 0) fail('INVALID_ARGUMENT', `Item ${stray} of an array of Arrow tables is ${show(list[stray])}.`);
+    const source = yield* readArrow(list as ArrowLike[]);
+    if (types.size === 0) return source;
+    const columns = [...source.columns];
+    for (const [name, type] of types) {
+      const column = findColumn(columns, name, 'the table');
+      columns[columns.indexOf(column)] = yield* castColumn(scope, column, type);
+    }
+    return { ...source, columns };
+  }
+  if (Array.isArray(input)) {
+    return {
+      columns: yield* readRows(input, types),
+      numRows: input.length,
+      shapeless: input.length + types.size === 0,
+    };
+  }
+  if (input === null || kindOf(input) !== 'object') {
+    fail('INVALID_ARGUMENT', `A table must be Arrow, an object of columns or an array of rows, not ${show(input)}.`);
+  }
+  const columns = yield* readRecord(scope, input, types);
+  return { columns, numRows: columns[0]?.length ?? 0 };
+}

@@ -1,0 +1,79 @@
+// The ways to drive a Work: straight through, in slices of the event loop's time, or as a stream that the caller pulls.
+import { fail } from '../base/errors.js';
+import type { Kernel } from '../runtime/task-queue.js';
+import type { Arena } from './arena.js';
+import type { Piece, Scope } from './scope.js';
+import type { Task, Work } from './work.js';
+
+/** The function that a task calls. */
+export function kernelOf(arena: Arena, { module, kernel }: Task): Kernel {
+  return (arena.use(module) as Record<string, Kernel>)[kernel];
+}
+
+/** Checks the limits, and does what a job asked for when it yielded. */
+function serve(scope: Scope, request: Task | number): number {
+  if (typeof request === 'number') {
+    scope.budget.check(request);
+    return 0;
+  }
+  scope.budget.check();
+  const kernel = kernelOf(scope.arena, request);
+  try {
+    return kernel(...(request.args as number[]));
+  } catch (error) {
+    return fail('BAD_DATA', `The kernel ${request.kernel} stopped. Was an input changed while it was in use?`, error);
+  }
+}
+
+/** Runs a job to its end. */
+export function run<T>(scope: Scope, work: Work<T>): T {
+  scope.budget.check();
+  let step = work.next();
+  while (!step.done) step = work.next(serve(scope, step.value));
+  return step.value;
+}
+
+/** Runs a job to its end, and lets the event loop turn between slices of it. */
+export async function runAsync<T>(scope: Scope, work: Work<T>): Promise<T> {
+  scope.budget.check();
+  let step = work.next();
+  while (!step.done) {
+    const turn = scope.budget.pace();
+    if (turn) await turn;
+    step = work.next(serve(scope, step.value));
+  }
+  return step.value;
+}
+
+/**
+ * Runs a job that hands items to `emit`, and yields them. The job pauses at its next `yield` until the caller has taken
+ * them, so it never runs ahead of a slow reader.
+ */
+export async function* runStream<T>(
+  scope: Scope,
+  job: (emit: (item: T) => void) => Work<unknown>,
+): AsyncGenerator<T, void> {
+  const ready: T[] = [];
+  const work = job((item) => ready.push(item));
+  scope.budget.check();
+  for (let step = work.next(); ; step = work.next(serve(scope, step.value))) {
+    while (ready.length > 0) yield ready.shift() as T;
+    if (step.done) return;
+    const turn = scope.budget.pace();
+    if (turn) await turn;
+  }
+}
+
+/** Runs `count` independent pieces: in order, or side by side where there are threads. */
+export function forEach(scope: Scope, count: number, piece: Piece): Work<void> {
+  return scope.workers && count > 1 ? scope.workers.forEach(scope, count, piece) : inOrder(scope, count, piece);
+}
+
+/** Runs pieces one after another. */
+export function* inOrder(scope: Scope, count: number, piece: Piece): Work<void> {
+  const inner = scope.child();
+  for (let index = 0; index < count; index++) {
+    yield* piece(inner, index);
+    inner.close();
+  }
+}

@@ -1,0 +1,238 @@
+import type { Budget } from '../base/budget.js';
+import { COPIED_BYTES_PER_WORK } from '../base/deadline.js';
+import type { KernelModule } from '../runtime/compile.js';
+import { type Arena, blockSize, type Kernels } from './arena.js';
+import type { Work } from './work.js';
+
+/** An address in an arena. 0 means none. */
+export type Ptr = number;
+
+/** One of several independent pieces of a job. Its scope closes when it ends. */
+export type Piece = (scope: Scope, index: number) => Work<void>;
+
+/** Threads that share an arena. */
+export interface Workers {
+  readonly threads: number;
+  /** Runs pieces side by side, handing their tasks to whichever thread is free. */
+  forEach(scope: Scope, count: number, piece: Piece): Work<void>;
+}
+
+/** What all the scopes of one call share. */
+export interface Resources {
+  readonly budget: Budget;
+  readonly arena: Arena;
+  readonly workers: Workers | undefined;
+}
+
+function removeAt<T>(items: T[], index: number): T {
+  return (index === items.length - 1 ? items.pop() : items.splice(index, 1)[0]) as T;
+}
+
+/**
+ * A lifetime for memory, charged to one call's budget. It owns blocks of the arena and counts of bytes outside it, and
+ * {@link close} is the one place where either is given back.
+ *
+ * Results are buffers that are copied out of the arena. They outlive the scratch scope that made them, so they are
+ * charged to the nearest {@link step}, or else to the whole call.
+ */
+export class Scope {
+  readonly budget: Budget;
+  readonly #resources: Resources;
+  readonly #parent: Scope | undefined;
+  #resultOwner: Scope;
+  /** Its blocks, oldest first, and the size of each. The one sought is nearly always among the last few. */
+  readonly #blocks: Ptr[] = [];
+  readonly #sizes: number[] = [];
+  #heldOutside = 0;
+  /** The children that hold anything. */
+  readonly #children: Scope[] = [];
+  /** Whether it is among its parent's children. */
+  #listed = false;
+
+  protected constructor(resources: Resources, parent?: Scope) {
+    this.budget = resources.budget;
+    this.#resources = resources;
+    this.#parent = parent;
+    this.#resultOwner = parent ? parent.#resultOwner : this;
+  }
+
+  get arena(): Arena {
+    return this.#resources.arena;
+  }
+
+  /** The core kernels. A call that may be long is yielded as a task instead. */
+  get kernels(): Kernels {
+    return this.#resources.arena.kernels;
+  }
+
+  /** The threads that share the arena, if there are any. */
+  get workers(): Workers | undefined {
+    return this.#resources.workers;
+  }
+
+  /** The kernels of another module. */
+  use<Exports>(module: KernelModule<Exports>): Exports {
+    return this.arena.use(module);
+  }
+
+  /** A shorter lifetime inside this one, for scratch memory. */
+  child(): Scope {
+    return new Scope(this.#resources, this);
+  }
+
+  /** A child that also owns the results made in it, such as one batch of a stream. */
+  step(): Scope {
+    const step = this.child();
+    step.#resultOwner = step;
+    return step;
+  }
+
+  /** Counts `bytes` outside the arena as held until this scope closes. `what` starts the message if they don't fit. */
+  hold(bytes: number, what?: string): void {
+    this.budget.reserve(bytes, what);
+    this.#heldOutside += bytes;
+    this.#enlist();
+  }
+
+  /** Counts `bytes` of results, before they are made. */
+  holdResult(bytes: number, what = 'The output'): void {
+    this.#resultOwner.hold(bytes, what);
+  }
+
+  /** Closes a step, but keeps its results: they pass to the step or the call around it. */
+  closeKeepingResults(): void {
+    const bytes = this.#heldOutside;
+    this.close();
+    this.#parent?.holdResult(bytes);
+  }
+
+  /** A block of `bytes`, not cleared. */
+  alloc(bytes: number): Ptr {
+    const size = blockSize(bytes);
+    this.budget.expect(size);
+    const ptr = this.arena.allocate(size);
+    this.budget.reserve(size);
+    return this.#own(ptr, size);
+  }
+
+  #own(ptr: Ptr, size: number): Ptr {
+    this.#blocks.push(ptr);
+    this.#sizes.push(size);
+    this.#enlist();
+    return ptr;
+  }
+
+  /** Makes sure that closing any scope around this one closes it too. */
+  #enlist(): void {
+    for (let scope: Scope = this; scope.#parent && !scope.#listed; scope = scope.#parent) {
+      scope.#parent.#children.push(scope);
+      scope.#listed = true;
+    }
+  }
+
+  /** Forgets block number `index`, and gives its size. */
+  #drop(index: number): number {
+    removeAt(this.#blocks, index);
+    return removeAt(this.#sizes, index);
+  }
+
+  /** A block of `bytes`, each set to `byte`. */
+  filled(bytes: number, byte: number): Ptr {
+    const ptr = this.alloc(bytes);
+    this.fill(ptr, bytes, byte);
+    return ptr;
+  }
+
+  /** A block that holds a copy of `view`. */
+  copyOf(view: ArrayBufferView): Ptr {
+    const ptr = this.alloc(view.byteLength);
+    this.write(ptr, view, 0, view.byteLength);
+    return ptr;
+  }
+
+  /** A block of at least `bytes` with the contents of `ptr` (0 for none): itself, or one half as large again or more. */
+  grow(ptr: Ptr, bytes: number): Ptr {
+    const index = ptr ? this.#blocks.lastIndexOf(ptr) : -1;
+    if (index < 0) return this.alloc(bytes);
+    const size = this.#sizes[index];
+    if (blockSize(bytes) <= size) return ptr;
+    const larger = this.alloc(Math.max(bytes, Math.ceil(size * 1.5)));
+    this.copy(larger, ptr, size);
+    this.free(ptr);
+    return larger;
+  }
+
+  /** Frees a block before the scope closes. An address that is not this scope's is ignored. */
+  free(ptr: Ptr): void {
+    const index = this.#blocks.lastIndexOf(ptr);
+    if (index >= 0) this.#release(ptr, this.#drop(index));
+  }
+
+  #release(ptr: Ptr, size: number): void {
+    this.arena.free(ptr, size);
+    this.budget.release(size);
+  }
+
+  /** Gives one of this scope's blocks to a scope that lives longer. */
+  handOver(ptr: Ptr, to: Scope): Ptr {
+    return to.#own(ptr, this.#drop(this.#blocks.lastIndexOf(ptr)));
+  }
+
+  /** Gives back everything that this scope and its children hold. It may be used again afterwards. */
+  close(): void {
+    const children = this.#children;
+    while (children.length > 0) children[children.length - 1].close();
+    while (this.#blocks.length > 0) this.#release(this.#blocks.pop() as Ptr, this.#sizes.pop() as number);
+    this.budget.release(this.#heldOutside);
+    this.#heldOutside = 0;
+    if (this.#parent && this.#listed) removeAt(this.#parent.#children, this.#parent.#children.lastIndexOf(this));
+    this.#listed = false;
+  }
+
+  fill(ptr: Ptr, bytes: number, byte: number): void {
+    // In shared memory, a typed array's own fill goes a byte at a time.
+    this.kernels.fillBytes(ptr, bytes, byte);
+  }
+
+  copy(to: Ptr, from: Ptr, bytes: number): void {
+    this.arena.bytes.copyWithin(to, from, from + bytes);
+  }
+
+  /** Copies in `bytes` from byte `start` of `view`. The caller has checked that they are there. */
+  write(ptr: Ptr, view: ArrayBufferView, start: number, bytes: number): void {
+    this.budget.count(bytes / COPIED_BYTES_PER_WORK);
+    if (bytes > 0) this.arena.bytes.set(new Uint8Array(view.buffer, view.byteOffset + start, bytes), ptr);
+  }
+
+  /** Copies bytes out, into a buffer of their own, and counts them as a result. */
+  read(ptr: Ptr, bytes: number): Uint8Array<ArrayBuffer> {
+    this.holdResult(bytes);
+    this.budget.count(bytes / COPIED_BYTES_PER_WORK);
+    // Unlike slice, the copying constructor does not clear the buffer first.
+    return new Uint8Array(new Uint8Array(this.arena.buffer, ptr, bytes));
+  }
+
+  /** A view of `count` 32-bit words, good until the next allocation. */
+  words(ptr: Ptr, count: number): Int32Array {
+    return this.arena.words.subarray(ptr / 4, ptr / 4 + count);
+  }
+
+  /** The unsigned 32-bit word `index` places after `ptr`. */
+  word(ptr: Ptr, index = 0): number {
+    return this.arena.words[ptr / 4 + index] >>> 0;
+  }
+
+  setWord(ptr: Ptr, index: number, value: number): void {
+    this.arena.words[ptr / 4 + index] = value;
+  }
+}
+
+/** The address of element `index`, in an array of `width`-byte elements: 32-bit words unless told. */
+export function at(ptr: Ptr, index: number, width = 4): Ptr {
+  return ptr + index * width;
+}
+
+/** The bytes of a bitmap of `bits`. */
+export function bitmapBytes(bits: number): number {
+  return Math.ceil(bits / 8);
+}

@@ -1,0 +1,34 @@
+// Long jobs are generators, so that one body serves the synchronous call, the asynchronous one and threads.
+// Each `yield` is a point where limits are checked and where the event loop may turn.
+//
+// Two habits keep small joins quick in V8. Write generators at the top level, because it makes a new prototype for each
+// `function*` closure. Spell objects out, because it makes a hidden class each time a property is added to a spread.
+import { coreModule } from '#kernels/core';
+import type { KernelModule } from '../runtime/compile.js';
+import type { Kernels } from './arena.js';
+
+/** A kernel call that any thread may make. */
+export interface Task {
+  readonly module: KernelModule;
+  readonly kernel: string;
+  readonly args: readonly (number | boolean)[];
+}
+
+/** A job that yields a {@link Task}, to get its result, or a count of the rows that it has just worked through. */
+export type Work<T> = Generator<Task | number, T, number>;
+
+type ArgumentsOf<Kernel> = Kernel extends (...args: infer Args extends (number | boolean)[]) => unknown ? Args : never;
+
+/** Describes a call of a core kernel: `const result = yield task('name', ...)`. */
+export function task<Name extends keyof Kernels>(kernel: Name, ...args: Parameters<Kernels[Name]>): Task {
+  return { module: coreModule, kernel, args };
+}
+
+/** The same for a kernel of another module. */
+export function taskIn<Exports, Name extends keyof Exports & string>(
+  module: KernelModule<Exports>,
+  kernel: Name,
+  ...args: ArgumentsOf<Exports[Name]>
+): Task {
+  return { module, kernel, args };
+}

@@ -1,0 +1,1 @@
+export type { Where } from './where.js';

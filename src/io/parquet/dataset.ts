@@ -1,0 +1,114 @@
+import type { RecordBatch } from 'apache-arrow/recordbatch';
+import type { Schema } from 'apache-arrow/schema';
+import type { Table } from 'apache-arrow/table';
+import { Budget } from '../../base/budget.js';
+import { fail, show } from '../../base/errors.js';
+import { LIMIT_RULES, type Limits } from '../../base/limits.js';
+import { findColumn } from '../../base/names.js';
+import { CALLBACK, COUNT, checkOptions, checkValue, OBJECT, type Rules, TEXT_LIST } from '../../base/options.js';
+import type { TableLike } from '../../column/table/table-like.js';
+import { readWhere, type Where } from '../../filter/where.js';
+import type { JoinIndex } from '../../join/join-index.js';
+import { type DatasetJoinOptions, joinDataset } from './join.js';
+import type { Contents } from './member.js';
+import { readTable } from './scan/read.js';
+import { type Scan, type ScanStats, scanBatches } from './scan/scan.js';
+
+/** The options of {@link Dataset.scan} and {@link Dataset.read}. */
+export interface ScanOptions extends Limits {
+  /** The columns to give, in this order. No other is fetched, but those that `where` tests. */
+  columns?: string[];
+  /** Keeps exactly the rows that pass. */
+  where?: Where;
+  /** Called once, when the scan ends. */
+  onStats?: (stats: ScanStats) => void;
+}
+
+/** Parquet files, read as one table. Files and rows come in the order that the sources were given. */
+export interface Dataset {
+  /** Every file's columns, united by name, and then those of Hive folders. */
+  readonly schema: Schema;
+  /** The rows of all the files, as their footers say. */
+  readonly numRows: number;
+  /** The files, in the order in which they are read. */
+  readonly files: readonly { name: string; numRows: number }[];
+  /** Splits the files into `count` datasets with this schema, or one a file if there are fewer: file i goes to part i mod that. */
+  partitions(count: number): Dataset[];
+  /** Streams the rows, holding one row group at a time. It yields at least one batch, and leaving early cancels it. */
+  scan(options?: ScanOptions): AsyncIterable<RecordBatch>;
+  /** Reads the rows into one Table. */
+  read(options?: ScanOptions): Promise<Table>;
+  /**
+   * Streams this dataset through a join with `right`, which is held whole. Inner, semi and right joins skip the row
+   * groups that can hold none of its keys.
+   */
+  join(right: TableLike | JoinIndex | Dataset, options: DatasetJoinOptions): AsyncIterable<RecordBatch>;
+}
+
+const SCAN_RULES: Rules = { ...LIMIT_RULES, columns: TEXT_LIST, where: OBJECT, onStats: CALLBACK };
+
+function planScan(call: string, { schema }: Contents, options: ScanOptions): Scan {
+  checkOptions(call, options, SCAN_RULES);
+  const { columns, where = {}, onStats } = options;
+  const repeated = columns?.find((name, i) => columns.indexOf(name) !== i);
+  if (repeated !== undefined)
+    fail('INVALID_ARGUMENT', `The option "columns" of ${call} names ${show(repeated)} twice.`);
+  const fields = columns?.map((name) => findColumn(schema.fields, name, 'the dataset')) ?? schema.fields;
+  return { fields, conditions: readWhere(where, schema), onStats };
+}
+
+async function* countRows(batches: AsyncIterable<RecordBatch>, budget: Budget): AsyncGenerator<RecordBatch, void> {
+  for await (const batch of batches) {
+    budget.addRows(batch.numRows);
+    yield batch;
+  }
+}
+
+class ParquetDataset implements Dataset {
+  readonly schema: Schema;
+  readonly numRows: number;
+  readonly files: readonly { name: string; numRows: number }[];
+  readonly #contents: Contents;
+
+  constructor(contents: Contents) {
+    this.#contents = contents;
+    this.schema = contents.schema;
+    this.files = contents.members.map(({ file, footer }) => ({ name: file.name, numRows: footer.numRows }));
+    this.numRows = this.files.reduce((sum, file) => sum + file.numRows, 0);
+  }
+
+  partitions(count: number): Dataset[] {
+    checkValue('The count of partitions', count, COUNT);
+    const { members } = this.#contents;
+    const length = Math.min(count, members.length);
+    return Array.from({ length }, (_, part) =>
+      makeDataset({ ...this.#contents, members: members.filter((_, i) => i % length === part) }),
+    );
+  }
+
+  scan(options: ScanOptions = {}): AsyncIterable<RecordBatch> {
+    const scan = planScan('scan', this.#contents, options);
+    const budget = new Budget(options);
+    return countRows(scanBatches(this.#contents, scan, budget), budget);
+  }
+
+  async read(options: ScanOptions = {}): Promise<Table> {
+    const scan = planScan('read', this.#contents, options);
+    const budget = new Budget(options);
+    if (scan.conditions.length > 0) return readTable(this.#contents, scan, budget, (rows) => budget.addRows(rows));
+    // The footers give the count, so too many rows are refused before any is fetched.
+    budget.addRows(this.numRows);
+    return readTable(this.#contents, scan, budget);
+  }
+
+  join(right: TableLike | JoinIndex | Dataset, options: DatasetJoinOptions): AsyncIterable<RecordBatch> {
+    const side =
+      right instanceof ParquetDataset ? { dataset: right.#contents } : { table: right as TableLike | JoinIndex };
+    return joinDataset(this.#contents, side, options);
+  }
+}
+
+/** The public face of some opened files. */
+export function makeDataset(contents: Contents): Dataset {
+  return new ParquetDataset(contents);
+}

@@ -1,0 +1,53 @@
+import type { DataFile, Version } from '../sources/file.js';
+import type { Requests } from '../sources/requests.js';
+import { blame, damaged } from './format/damage.js';
+import { type Metadata, parseMetadata } from './format/metadata.js';
+
+/** The first read. It holds most footers, and trades their second request against bytes wasted on every small one. */
+const TAIL_BYTES = 64 * 1024;
+/** The footer's length, and then the mark. */
+const TRAILER_BYTES = 8;
+const MARK = 'PAR1';
+const ENCRYPTED_MARK = 'PARE';
+
+/** What opening a file learns. It is shared between datasets, and never changed. */
+export interface Footer extends Metadata {
+  readonly version: Version;
+  /** The whole file, if its host won't serve ranges. */
+  readonly whole: Uint8Array | undefined;
+}
+
+/** The length of the footer, from the end of a file of `byteLength` bytes. */
+function footerLength(tail: Uint8Array, byteLength: number): number {
+  const mark = String.fromCharCode(...tail.subarray(-MARK.length));
+  if (mark === ENCRYPTED_MARK) damaged('it is encrypted');
+  if (mark !== MARK || tail.length < TRAILER_BYTES)
+    damaged(`it does not end in ${MARK}: it is cut short, or not Parquet`);
+  const length = new DataView(tail.buffer, tail.byteOffset).getUint32(tail.length - TRAILER_BYTES, true);
+  if (MARK.length + length + TRAILER_BYTES > byteLength) damaged('its footer claims to be longer than the file');
+  return length;
+}
+
+/** Reads a file's footer in one request, or two if it is large. What it reserves in the budget, it releases. */
+export async function readFooter(file: DataFile, requests: Requests): Promise<Footer> {
+  const { budget } = requests;
+  const { bytes: tail, version, whole } = await file.readTail(TAIL_BYTES, requests);
+  let held = whole ? tail.length : 0;
+  try {
+    const length = blame(file.name, () => footerLength(tail, version.byteLength));
+    budget.reserve(length, `The footer of ${file.name}`);
+    held += length;
+    // A copy, since statistics point into it for as long as the footer is kept.
+    const bytes = new Uint8Array(length);
+    const start = version.byteLength - TRAILER_BYTES - length;
+    const inTail = tail.subarray(Math.max(0, tail.length - TRAILER_BYTES - length), -TRAILER_BYTES);
+    const lacking = length - inTail.length;
+    if (lacking > 0) bytes.set(await file.read(start, start + lacking, version, requests));
+    bytes.set(inTail, lacking);
+    const room = (size: number): void => budget.expect(size, `The footer of ${file.name}`);
+    const metadata = blame(file.name, () => parseMetadata(bytes, start, room));
+    return { ...metadata, cost: metadata.cost + (whole ? tail.length : 0), version, whole: whole ? tail : undefined };
+  } finally {
+    budget.release(held);
+  }
+}

@@ -1,0 +1,58 @@
+import { locate } from '#host';
+import { fail, show } from '../../base/errors.js';
+import { blobSource, byteSourceFile, bytesSource } from './byte-source.js';
+import { type DataFile, type HttpOptions, listedFiles } from './file.js';
+import { httpFile } from './http.js';
+import type { ByteSource, Source } from './types.js';
+
+/** Two letters or more, so that a Windows drive is a path. */
+const SCHEME = /^(?:[a-z][a-z\d+.-]+:\/\/|file:|blob:|data:)/i;
+
+async function resolveAddress(address: string | URL, position: number, http: HttpOptions): Promise<DataFile[]> {
+  let place = address;
+  if (typeof address === 'string' && SCHEME.test(address)) {
+    // The text isn't quoted: it may hold a signature.
+    if (!URL.canParse(address)) fail('INVALID_ARGUMENT', `Source ${position} is not a valid URL.`);
+    place = new URL(address);
+  }
+  const found = typeof place === 'string' || place.protocol === 'file:' ? await locate(place) : place;
+  if (Array.isArray(found)) return found.map((file) => byteSourceFile(file));
+  if (!/^https?:$/.test(found.protocol)) {
+    const mend = found.protocol === 's3:' ? "Pass the bucket's https URL to listS3" : 'Pass an http(s) URL, or a Blob';
+    fail('INVALID_ARGUMENT', `Source ${position} is a ${show(found.protocol)} URL, which can't be read. ${mend}.`);
+  }
+  return [httpFile(found, http)];
+}
+
+function resolveObject(source: object, position: number, http: HttpOptions): DataFile {
+  const listed = listedFiles.get(source);
+  if (listed) return listed(http);
+  const fallbackName = `source ${position}`;
+  if (ArrayBuffer.isView(source)) {
+    const bytes = new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+    // Cached for this open alone, since the caller may fill the same array with another file.
+    return byteSourceFile(bytesSource(bytes, fallbackName));
+  }
+  if (source instanceof Blob) return byteSourceFile(blobSource(source, fallbackName), source);
+  const { name, read, byteLength } = Object(source) as ByteSource;
+  if (typeof name !== 'string' || typeof read !== 'function' || !Number.isSafeInteger(byteLength) || byteLength < 0) {
+    fail(
+      'INVALID_ARGUMENT',
+      `Source ${position} must be a URL, a path, a Blob, a Uint8Array or an object with name, byteLength and read, ` +
+        `not ${show(source)}.`,
+    );
+  }
+  return byteSourceFile(source as ByteSource);
+}
+
+/** The files that `sources` stand for, in the order given. A folder gives many. */
+export async function resolveSources(sources: readonly Source[], http: HttpOptions): Promise<DataFile[]> {
+  const files = await Promise.all(
+    Array.from(sources, async (source, position) =>
+      typeof source === 'string' || source instanceof URL
+        ? resolveAddress(source, position, http)
+        : resolveObject(source, position, http),
+    ),
+  );
+  return files.flat();
+}

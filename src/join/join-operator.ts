@@ -1,0 +1,59 @@
+import type { Field } from 'apache-arrow/schema';
+import type { Sink } from '../column/frame.js';
+import { Frame } from '../column/frame.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import type { Matcher, Matches } from './match/matches.js';
+import { keepsRight } from './options.js';
+import type { Output, OutputOptions } from './output/columns.js';
+import { describeOutput, noRows } from './output/columns.js';
+import { JoinedFrames, outputBatchRows } from './output/joined-frames.js';
+import type { JoinSide } from './side.js';
+import { checkKeyTypes, joinSideOf } from './side.js';
+/** A join of any kind whose right side is ready, and whose left side arrives a frame at a time. */
+export class JoinOperator {
+  readonly #right: JoinSide;
+  readonly #matcher: Matcher;
+  readonly #leftKeys: readonly string[];
+  readonly #options: OutputOptions;
+  /** The left's columns, kept for the rows that have no left side. Undefined until the first frame. */
+  #left: { fields: Field[]; metadata?: Map<string, string>; shapeless: boolean } | undefined;
+
+  constructor(right: JoinSide, matcher: Matcher, leftKeys: readonly string[], options: OutputOptions) {
+    this.#right = right;
+    this.#matcher = matcher;
+    this.#leftKeys = leftKeys;
+    this.#options = options;
+  }
+
+  /** Joins one frame. The first gives `sink` a frame even if nothing matches, so that the columns are known. */
+  *push(scope: Scope, frame: Frame, sink: Sink): Work<void> {
+    const first = !this.#left;
+    this.#left ??= { fields: frame.fields, metadata: frame.metadata, shapeless: frame.shapeless };
+    const left = joinSideOf(scope, frame, this.#leftKeys, 'the left stream');
+    if (first) checkKeyTypes(left, this.#right);
+    const output = yield* describeOutput(scope, left, this.#right, this.#options, 'batch');
+    const matches = yield* this.#matcher.match(scope, left, outputBatchRows(scope, output));
+    if (first && matches.total === 0) yield* sink(scope, noRows(output));
+    yield* giveFrames(scope, output, matches, sink);
+  }
+
+  /** After the last frame, gives the right rows that had no match, if this kind of join keeps them. */
+  *finish(scope: Scope, sink: Sink): Work<void> {
+    if (!this.#left || !this.#matcher.unmatched || !keepsRight(this.#options)) return;
+    const { fields, metadata, shapeless } = this.#left;
+    const left = joinSideOf(scope, Frame.empty(scope, fields, metadata, shapeless), this.#leftKeys, 'the left stream');
+    const output = yield* describeOutput(scope, left, this.#right, this.#options, 'unmatched');
+    yield* giveFrames(scope, output, yield* this.#matcher.unmatched(scope, outputBatchRows(scope, output)), sink);
+  }
+}
+
+function* giveFrames(scope: Scope, output: Output, matches: Matches, sink: Sink): Work<void> {
+  if (matches.total === 0) return;
+  const frames = yield* JoinedFrames.open(scope, output, matches);
+  const step = scope.step();
+  for (const span of matches.spans(scope)) {
+    yield* sink(step, yield* frames.frame(step, span));
+    step.close();
+  }
+}

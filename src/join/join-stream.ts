@@ -1,0 +1,90 @@
+import type { RecordBatch } from 'apache-arrow/recordbatch';
+import { fail } from '../base/errors.js';
+import { checkIterable } from '../base/pull.js';
+import type { Sink } from '../column/frame.js';
+import type { StreamedFrame } from '../column/table/stream-reader.js';
+import { readFrames } from '../column/table/stream-reader.js';
+import { StreamWriter } from '../column/table/stream-writer.js';
+import type { TableLike } from '../column/table/table-like.js';
+import { isArrow } from '../column/table/table-like.js';
+import { runAsync, runStream } from '../engine/run.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { JoinCall } from './call.js';
+import type { JoinIndex } from './join-index.js';
+import { JoinOperator } from './join-operator.js';
+import { buildKeys, EqualMatcher } from './match/equal/built-side.js';
+import { mustBeUnique } from './match/equal/validate.js';
+import type { JoinOptions } from './options.js';
+import { JOIN_RULES } from './options.js';
+import type { JoinSide } from './side.js';
+/** Gives a stream's left side, once the right is built in `scope`. */
+export type OpenLeft = (scope: Scope, right: JoinSide) => AsyncIterable<StreamedFrame>;
+
+/** The batches of a streamed join, whose options have passed {@link checkStreamed}. */
+export async function* streamBatches(
+  scope: Scope,
+  call: JoinCall,
+  right: JoinSide,
+  openLeft: OpenLeft,
+): AsyncGenerator<RecordBatch, void> {
+  const { options, tracker } = call;
+  const built = call.index?.keys ?? (await runAsync(scope, buildKeys(scope, right.keys, options, tracker)));
+  const matcher = await runAsync(scope, EqualMatcher.open(scope, right, built, options, tracker));
+  const operator = new JoinOperator(right, matcher, call.names.left, options);
+  const writer = new StreamWriter();
+  let leftRows = 0;
+
+  async function* batchesOf(step: Scope, job: (sink: Sink) => Work<void>): AsyncGenerator<RecordBatch, void> {
+    // The time that either end of the stream takes is charged to no phase.
+    tracker.lap();
+    for await (const batch of runStream<RecordBatch>(step, (emit) =>
+      job((inner, frame) => writer.write(inner, frame, emit)),
+    )) {
+      tracker.lap('gather');
+      yield batch;
+      tracker.lap();
+    }
+  }
+
+  for await (const { scope: step, frame } of openLeft(scope, right)) {
+    leftRows += frame.numRows;
+    yield* batchesOf(step, (sink) => operator.push(step, frame, sink));
+  }
+  yield* batchesOf(scope, (sink) => operator.finish(scope, sink));
+  yield* writer.finish();
+  tracker.lap();
+  call.report(scope, leftRows, right.frame.numRows, writer.rows);
+}
+
+/** Refuses the options that need the whole left side. */
+export function checkStreamed(options: JoinOptions): void {
+  if (options.build === 'left')
+    fail('INVALID_ARGUMENT', 'A stream always builds on the right, so "build" cannot be "left".');
+  if (mustBeUnique(options, 'left')) {
+    fail(
+      'INVALID_ARGUMENT',
+      `A streamed left side cannot be validated. Use "m:1" or "m:m", not "${options.validate}".`,
+    );
+  }
+}
+
+/**
+ * Joins a stream of tables to `right`, holding only `right` and one batch. Input is pulled as output is taken, and
+ * leaving the loop cancels it. It always yields at least one batch, so that the schema arrives.
+ */
+export function joinStream(
+  left: Iterable<TableLike> | AsyncIterable<TableLike>,
+  right: TableLike | JoinIndex,
+  options: JoinOptions,
+): AsyncIterable<RecordBatch> {
+  const call = new JoinCall('joinStream', right, options, JOIN_RULES);
+  checkIterable('The left side of joinStream', left);
+  checkStreamed(options);
+  // A Table is iterable too, but over its rows.
+  const tables = isArrow(left) ? [left] : left;
+  return call.open().stream(async function* (scope) {
+    const side = await runAsync(scope, call.readRight(scope));
+    yield* streamBatches(scope, call, side, () => readFrames(scope, tables, 'the left stream'));
+  });
+}

@@ -1,0 +1,89 @@
+// What each kind of join does with the ids.
+
+import { type Groups, groupRows } from '../../../column/group-rows.js';
+import type { Ptr, Scope } from '../../../engine/scope.js';
+import type { Work } from '../../../engine/work.js';
+import { filtersLeft, type JoinOptions, keepsRight } from '../../options.js';
+import { planBuild } from '../../plan.js';
+import type { JoinSide } from '../../side.js';
+import type { Tracker } from '../../tracker.js';
+import type { RunIds } from '../id-matches.js';
+import { matchKeys } from './key-ids.js';
+import { createMarks, keepMarked, markIds } from './marks.js';
+import { checkUnique, mustBeUnique } from './validate.js';
+
+/** The runs of the left's rows, for any kind of join. */
+export function leftRuns(ids: Ptr, rows: number, groups: Groups | undefined, options: JoinOptions): RunIds {
+  const { how } = options;
+  const keep = how === 'anti' ? 'misses' : how === 'left' || how === 'full' ? 'all' : 'hits';
+  return { side: 'left', ids, rows, keep, groups: filtersLeft(options) ? undefined : groups };
+}
+
+/** One side's rows whose ids are not marked, with nothing beside them. */
+export function* unmatchedRuns(scope: Scope, side: RunIds['side'], ids: Ptr, rows: number, marks: Ptr): Work<RunIds> {
+  return { side, ids: yield* keepMarked(scope, ids, rows, marks), rows, keep: 'misses' };
+}
+
+function* marked(scope: Scope, ids: Ptr, rows: number, count: number): Work<Ptr> {
+  const marks = yield* createMarks(scope, count);
+  yield* markIds(ids, rows, marks);
+  return marks;
+}
+
+/**
+ * Matches two tables. The output is that of each set of runs in turn.
+ * `byPlace` says whether right rows that need grouping may be given by their places in the groups.
+ */
+export function* matchTables(
+  scope: Scope,
+  left: JoinSide,
+  right: JoinSide,
+  options: JoinOptions,
+  tracker: Tracker,
+  byPlace?: () => boolean,
+): Work<RunIds[]> {
+  const build = planBuild(left.frame.numRows, right.frame.numRows, options.build);
+  tracker.build = build;
+  const probe = build === 'left' ? 'right' : 'left';
+  const rows = { left: left.frame.numRows, right: right.frame.numRows };
+  const keys = { left: left.keys, right: right.keys };
+  const needed = build === 'left' || keepsRight(options);
+  const matched = yield* matchKeys(scope, { build: keys[build], probe: keys[probe] }, options, needed, tracker);
+  for (const side of ['left', 'right'] as const) {
+    if (mustBeUnique(options, side) && !(side === build && matched.unique))
+      yield* checkUnique(scope, keys[side], side, options);
+  }
+
+  const ids = { left: matched.probeIds, right: matched.probeIds, [build]: matched.ids };
+  const count = rows[build];
+  const marksOf = (side: RunIds['side']): Work<Ptr> => marked(scope, ids[side], rows[side], count);
+  const idIsRow = (side: RunIds['side']): boolean => side === build && matched.unique;
+
+  const parts: RunIds[] = [];
+  if (filtersLeft(options)) {
+    const found = build === 'left' ? yield* keepMarked(scope, ids.left, rows.left, yield* marksOf('right')) : ids.left;
+    parts.push(leftRuns(found, rows.left, undefined, options));
+  } else if (options.order === 'any' && build === 'left' && !keepsRight(options)) {
+    // The larger side drives, so it is neither sorted nor gathered at random.
+    parts.push({
+      side: 'right',
+      ids: ids.right,
+      rows: rows.right,
+      keep: 'hits',
+      groups: idIsRow('left') ? undefined : yield* groupRows(scope, ids.left, rows.left, count),
+    });
+    if (options.how === 'left')
+      parts.push(yield* unmatchedRuns(scope, 'left', ids.left, rows.left, yield* marksOf('right')));
+  } else {
+    // Before the grouping, which may write over the right's ids.
+    const rest = keepsRight(options)
+      ? [yield* unmatchedRuns(scope, 'right', ids.right, rows.right, yield* marksOf('left'))]
+      : [];
+    const groups = idIsRow('right')
+      ? undefined
+      : yield* groupRows(scope, ids.right, rows.right, count, byPlace?.() ? 'places' : 'rows');
+    parts.push(leftRuns(ids.left, rows.left, groups, options), ...rest);
+  }
+  tracker.lap('probe');
+  return parts;
+}

@@ -1,0 +1,44 @@
+import { fail, show } from '../../../base/errors.js';
+import type { FrameColumn } from '../../../column/frame-column.js';
+import { gatherColumn } from '../../../column/gather.js';
+import { scalarAt } from '../../../column/plain/scalars.js';
+import { plainValue } from '../../../column/plain/to-rows.js';
+import type { Scope } from '../../../engine/scope.js';
+import type { Work } from '../../../engine/work.js';
+import type { JoinOptions } from '../../options.js';
+import { Tracker } from '../../tracker.js';
+import { indexKeys } from './key-ids.js';
+
+/** Whether `validate` calls a side `1`. */
+export function mustBeUnique({ validate }: JoinOptions, side: 'left' | 'right'): boolean {
+  return validate?.[side === 'left' ? 0 : 2] === '1';
+}
+
+function* showKey(scope: Scope, keys: readonly FrameColumn[], row: number): Work<string> {
+  const parts: string[] = [];
+  for (const column of keys) {
+    const value = scalarAt(yield* gatherColumn(scope, column.slice(row, row + 1)), 0);
+    parts.push(`${show(column.name)} = ${show(plainValue(value, column.type))}`);
+  }
+  return parts.join(', ');
+}
+
+/** Refuses a side that repeats a key, and names the key. Keys that can match nothing don't count. */
+export function* checkUnique(
+  scope: Scope,
+  keys: readonly FrameColumn[],
+  side: 'left' | 'right',
+  options: JoinOptions,
+): Work<void> {
+  const inner = scope.child();
+  const { ids, unique } = yield* indexKeys(inner, keys, { nullsEqual: options.nullsEqual }, new Tracker());
+  if (!unique) {
+    const row = inner.kernels.firstRepeat(ids, keys[0].length);
+    const key = yield* showKey(inner, keys, row);
+    fail(
+      'VALIDATION_FAILED',
+      `The join is not ${options.validate}: the ${side} table has ${key} in both row ${inner.word(ids, row)} and row ${row}.`,
+    );
+  }
+  inner.close();
+}

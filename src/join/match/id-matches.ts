@@ -1,0 +1,116 @@
+// From ids to the pairs of rows that make up the output, a span at a time. assembly/join/pairs.ts has the kernels.
+
+import type { Groups } from '../../column/group-rows.js';
+import { at, type Ptr, type Scope } from '../../engine/scope.js';
+import { task, type Work } from '../../engine/work.js';
+import type { Matches, Pairs, Span } from './matches.js';
+
+/** Sparse windows merge into one span, up to this many, so that few matches don't make many tiny batches. */
+const MERGED_WINDOWS = 8;
+
+/** For each row of the driving side, an id that names its run of rows on the other, or -1 for none. */
+export interface RunIds extends Pick<Matches, 'side' | 'keep'> {
+  readonly ids: Ptr;
+  readonly rows: number;
+  /** The other side's rows by id. Without them, an id is the other side's row. */
+  readonly groups?: Groups;
+}
+
+class IdMatches implements Matches {
+  readonly side: Matches['side'];
+  readonly keep: Matches['keep'];
+  readonly total: number;
+  readonly repeats: boolean;
+  readonly places: Ptr | undefined;
+  readonly #runs: RunIds;
+  /** The pairs of each window of `#windowRows` driving rows. */
+  readonly #counts: readonly number[];
+  readonly #windowRows: number;
+
+  constructor(runs: RunIds, counts: readonly number[], windowRows: number, total: number) {
+    this.side = runs.side;
+    this.keep = runs.keep;
+    this.total = total;
+    this.repeats = (runs.groups?.largest ?? 1) > 1;
+    this.places = runs.groups?.places;
+    this.#runs = runs;
+    this.#counts = counts;
+    this.#windowRows = windowRows;
+  }
+
+  spans(scope: Scope): Iterable<Span> {
+    return spansOf(scope, this.#runs, this.#counts, this.#windowRows);
+  }
+
+  pairs(scope: Scope, span: Span): Work<Pairs> {
+    return pairsOf(scope, this.#runs, span);
+  }
+}
+
+/** Counts the pairs, in windows of as many driving rows as a batch has. */
+export function* countMatches(runs: RunIds, windowRows: number): Work<Matches> {
+  const { ids, rows, keep, groups } = runs;
+  const counts: number[] = [];
+  let total = 0;
+  for (let start = 0; start < rows; start += windowRows) {
+    const size = Math.min(windowRows, rows - start);
+    let count = size;
+    if (groups) count = yield task('countPairs', at(ids, start), size, groups.bounds, Number(keep === 'all'));
+    else if (keep !== 'all') {
+      const misses = yield task('countMisses', at(ids, start), size);
+      count = keep === 'misses' ? misses : size - misses;
+    }
+    counts.push(count);
+    total += count;
+  }
+  return new IdMatches(runs, counts, windowRows, total);
+}
+
+/** Cuts a window whose pairs overflow a batch. Each cut is where the probe resumes. */
+function* cutWindow(
+  scope: Scope,
+  { ids, groups, keep }: RunIds,
+  window: Span,
+  batchRows: number,
+): Generator<Span, void> {
+  const { bounds } = groups as Groups;
+  const skipped = scope.alloc(4);
+  let { start, skip } = window;
+  for (let rest = window.pairs; rest > 0; rest -= batchRows) {
+    const pairs = Math.min(rest, batchRows);
+    const next =
+      start +
+      scope.kernels.seekPair(at(ids, start), window.end - start, bounds, Number(keep === 'all'), skip + pairs, skipped);
+    const nextSkip = scope.word(skipped);
+    yield { start, end: next + Number(nextSkip > 0), skip, pairs };
+    [start, skip] = [next, nextSkip];
+  }
+}
+
+/** The spans of the output, in order, each of at most as many pairs as a window has rows. */
+function* spansOf(scope: Scope, runs: RunIds, counts: readonly number[], batchRows: number): Generator<Span, void> {
+  for (let first = 0, next = 1; first < counts.length; first = next++) {
+    let pairs = counts[first];
+    if (pairs === 0) continue;
+    while (next < counts.length && next - first < MERGED_WINDOWS && pairs + counts[next] <= batchRows)
+      pairs += counts[next++];
+    const span = { start: first * batchRows, end: Math.min(runs.rows, next * batchRows), skip: 0, pairs };
+    if (pairs > batchRows) yield* cutWindow(scope, runs, span, batchRows);
+    else yield span;
+  }
+}
+
+function* pairsOf(scope: Scope, { ids: all, keep, groups }: RunIds, { start, end, skip, pairs }: Span): Work<Pairs> {
+  const ids = at(all, start);
+  const whole = pairs === end - start && (groups?.largest ?? 1) <= 1;
+  const padded = keep !== 'hits';
+  if (whole && !groups) return { other: { ptr: ids, rows: pairs, padded } };
+  const [own, other] = [scope.alloc(pairs * 4), scope.alloc(pairs * 4)];
+  yield groups
+    ? task('expandPairs', ids, end - start, groups.bounds, groups.rows, Number(keep === 'all'), skip, pairs, own, other)
+    : task('selectRows', ids, end - start, keep === 'hits', scope.alloc(256), own, other);
+  return {
+    own: whole ? undefined : { ptr: own, rows: pairs, padded: false },
+    other: { ptr: other, rows: pairs, padded },
+  };
+}

@@ -1,0 +1,75 @@
+// What a join's output columns are called. It needs only names, so plain rows and query plans use it too.
+
+import { fail, show } from '../../base/errors.js';
+import { findColumn } from '../../base/names.js';
+import type { NamingOptions } from '../options.js';
+
+/** A column of the output, and where it comes from. */
+export interface OutputName {
+  readonly name: string;
+  readonly side: 'left' | 'right' | 'indicator';
+  /** Its place among that side's names. */
+  readonly index: number;
+}
+
+/**
+ * Names all the columns of the output: the left's, the right's, and then the indicator.
+ * `shown` says whether a right column is in the output at all.
+ */
+export function nameOutput(
+  left: readonly string[],
+  right: readonly string[],
+  shown: (index: number) => boolean,
+  { suffix = '_right', prefix = '', clash = 'suffix', indicator }: NamingOptions,
+): OutputName[] {
+  const own = new Set<string>();
+  for (let index = 0; index < right.length; index++) if (shown(index)) own.add(prefix + right[index]);
+  const names: OutputName[] = [];
+  const taken = new Set<string>();
+  for (let index = 0; index < left.length; index++) {
+    const name = left[index];
+    if (clash === 'error' && own.has(name)) {
+      fail(
+        'INVALID_ARGUMENT',
+        `Both sides have a column ${show(name)}, and clash is "error". Rename one, or give a prefix.`,
+      );
+    }
+    if (clash === 'right' && own.has(name)) continue;
+    taken.add(name);
+    names.push({ name, side: 'left', index });
+  }
+  for (let index = 0; index < right.length; index++) {
+    if (!shown(index)) continue;
+    const wanted = prefix + right[index];
+    const name = taken.has(wanted) ? wanted + suffix : wanted;
+    if (taken.has(name) || (name !== wanted && own.has(name))) {
+      fail(
+        'INVALID_ARGUMENT',
+        `The right's column ${show(right[index])} would become ${show(name)}, which is taken too. Choose another suffix.`,
+      );
+    }
+    taken.add(name);
+    names.push({ name, side: 'right', index });
+  }
+  if (indicator === undefined) return names;
+  if (taken.has(indicator)) {
+    fail('INVALID_ARGUMENT', `The indicator ${show(indicator)} has the name of another column. Choose another.`);
+  }
+  names.push({ name: indicator, side: 'indicator', index: 0 });
+  return names;
+}
+
+/** The output columns that the option `columns` picks, in its order. `missing` may stand in for an unknown name. */
+export function pickOutput<T extends { readonly name: string }>(
+  all: T[],
+  columns: readonly string[] | undefined,
+  missing?: (name: string) => T,
+): T[] {
+  if (!columns) return all;
+  if (new Set(columns).size < columns.length) {
+    fail('INVALID_ARGUMENT', `"columns" names ${show(columns.find((name, i) => columns.indexOf(name) < i))} twice.`);
+  }
+  return columns.map((name) =>
+    missing && !all.some((column) => column.name === name) ? missing(name) : findColumn(all, name, 'the output'),
+  );
+}

@@ -1,0 +1,22 @@
+import { fillBlock } from '../engine/fill.js';
+import type { Ptr, Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import type { KeyLayout } from './layout.js';
+
+/**
+ * Keys for each bucket of four. A fuller table is smaller, but more of its keys overflow their buckets (one in 25 at
+ * two keys a bucket, one in 230 at one), so one that fits the cache either way is kept emptier.
+ */
+const SMALL_LOAD = 1;
+const LARGE_LOAD = 2;
+const SMALL_KEYS = 2 ** 15;
+
+/** An empty hash table with room for `capacity` distinct keys. assembly/keys/hash-table.ts draws it. */
+export function* createTable(scope: Scope, { width, seed }: KeyLayout, capacity: number): Work<Ptr> {
+  const { kernels } = scope;
+  const buckets = Math.ceil((capacity + 1) / (capacity <= SMALL_KEYS ? SMALL_LOAD : LARGE_LOAD));
+  const table = scope.alloc(kernels.tableBytes(width, buckets, capacity));
+  yield* fillBlock(table, kernels.clearedBytes(buckets), 0);
+  kernels.openTable(table, width, buckets, capacity, ...seed);
+  return table;
+}

@@ -1,0 +1,301 @@
+import type { Data } from 'apache-arrow/data';
+import type { RecordBatch } from 'apache-arrow/recordbatch';
+import { type Field, Schema } from 'apache-arrow/schema';
+import type { Table } from 'apache-arrow/table';
+import { fail } from '../base/errors.js';
+import { MAX_ROWS } from '../base/limits.js';
+import { COUNT, type Rules } from '../base/options.js';
+import { makeBatch, makeTable } from '../column/arrow/batches.js';
+import { rangeBytes } from '../column/arrow/chunked.js';
+import type { Scope } from '../engine/scope.js';
+import { fitsType, isView, withType } from '../types/traits.js';
+import { Growing } from './growing.js';
+import { type Attached, type Entries, StoredShape } from './stored-shape.js';
+import { wholeColumn } from './whole.js';
+
+/** Columns of one length. */
+export interface Block {
+  readonly rows: number;
+  readonly columns: readonly Data[];
+}
+
+/** When a block is full: at either of these. */
+export interface BlockSize {
+  readonly blockRows: number;
+  readonly blockBytes: number;
+}
+
+/** The rules for the options in {@link BlockSize}. */
+export const BLOCK_RULES: Rules = { blockRows: COUNT, blockBytes: COUNT };
+
+/** Large enough to hide what a batch costs by itself, and small enough to fill in cache. */
+const DEFAULT_ROWS = 2 ** 16;
+const DEFAULT_BYTES = 2 ** 20;
+/** Under a small `maxMemory`, a block takes this share of it by default. */
+const MEMORY_SHARE = 1 / 16;
+/** A large block is stored in pieces of about this many bytes, which bounds working memory and each step's time. */
+const PIECE_BYTES = 2 ** 22;
+
+/** The size that options ask for, with defaults. */
+export function blockSizeOf(options: Partial<BlockSize> = {}, maxMemory = Infinity): BlockSize {
+  const { blockRows = DEFAULT_ROWS, blockBytes = Math.min(DEFAULT_BYTES, maxMemory * MEMORY_SHARE + 1) } = options;
+  return { blockRows, blockBytes };
+}
+
+/**
+ * What happens to the buffers of a large block: they are copied; or shared, for a block that is used at once; or
+ * adopted unchecked, for a block that other Blocks have stored.
+ */
+export type Ownership = 'copy' | 'share' | 'adopt';
+
+/** Is told the `byteLength` that Blocks are about to reach, or have just reached, and throws to refuse it. */
+export type Guard = (bytes: number) => void;
+
+/** The state that a rollback returns to. */
+interface Mark {
+  readonly schema: Schema;
+  readonly numRows: number;
+  readonly sealed: Block[];
+  readonly sealedCount: number;
+  readonly sealedBytes: number;
+  readonly open: Growing[];
+  readonly openRows: number;
+  readonly openBytes: number;
+}
+
+function bytesOf(blocks: readonly Block[]): number {
+  return blocks.reduce((total, { columns }) => columns.reduce((sum, data) => sum + data.byteLength, total), 0);
+}
+
+/**
+ * Rows of one schema, as full blocks and an open one that small blocks are squashed into.
+ * What is added is undone by `rollback` until `commit`, and is read only after one of them.
+ */
+export class Blocks {
+  readonly size: BlockSize;
+  readonly shapes: readonly StoredShape[];
+  readonly dictionaries: readonly Entries[];
+  schema: Schema;
+  numRows = 0;
+  #sealed: Block[] = [];
+  #sealedBytes = 0;
+  #open: Growing[];
+  #openRows = 0;
+  /** An estimate, which decides when the open block is full. */
+  #openBytes = 0;
+  #committed: Mark;
+  /** Batches of the sealed blocks, good while the schema and the count of dictionary entries stay the same. */
+  #view: { schema: Schema; entries: number; attached: Attached; batches: RecordBatch[] } | undefined;
+
+  /** `fields` are of the peer's classes, and no two dictionaries in them share an id. */
+  constructor(fields: readonly Field[], metadata: Map<string, string> | undefined, size: BlockSize) {
+    this.size = size;
+    this.schema = new Schema([...fields], new Map(metadata));
+    this.shapes = fields.map(({ name, type }) => new StoredShape(name, type));
+    this.dictionaries = this.shapes.flatMap((shape) => shape.dictionaries);
+    this.#open = this.shapes.map((shape) => new Growing(shape));
+    this.#committed = this.#mark();
+  }
+
+  /** The bytes of the rows and their dictionaries. */
+  get byteLength(): number {
+    let total = this.#sealedBytes;
+    for (const column of this.#open) total += column.byteLength;
+    for (const { column } of this.dictionaries) total += column.byteLength;
+    return total;
+  }
+
+  /** The same, with the working memory of the dictionaries. */
+  get heldBytes(): number {
+    return this.dictionaries.reduce((total, entries) => total + entries.overhead, this.byteLength);
+  }
+
+  #estimate({ columns }: Block, from: number, to: number, onlyExact = false): number {
+    let total = 0;
+    for (let i = 0; i < columns.length; i++) {
+      const { layout, width, type } = this.shapes[i];
+      if (layout === 'fixed') total += (to - from) * width;
+      else if (!onlyExact || (layout === 'bytes' && !isView(type))) total += rangeBytes(columns[i], from, to);
+    }
+    return total;
+  }
+
+  /** Where a piece from row `from` ends, if it is to have at most `rows` rows and about `bytes` bytes. */
+  #cut(block: Block, from: number, rows: number, bytes: number): number {
+    let count = Math.min(rows, block.rows - from);
+    for (let slack = 1; count > 1; slack = 2) {
+      const found = this.#estimate(block, from, from + count);
+      if (!(found > bytes * slack)) break;
+      count = Math.max(1, Math.ceil((count * bytes) / found));
+    }
+    return from + count;
+  }
+
+  /** Adds a block whose columns fit the schema: squashed if it is small, and by itself if it is full already. */
+  add(scope: Scope, block: Block, ownership: Ownership, guard?: Guard): void {
+    const { blockRows, blockBytes } = this.size;
+    if (block.rows === 0) return;
+    const bytes = this.#estimate(block, 0, block.rows);
+    guard?.(this.byteLength + this.#estimate(block, 0, block.rows, true));
+    if (block.rows < blockRows && bytes < blockBytes) {
+      this.#squash(scope, block, 0, block.rows, bytes);
+      guard?.(this.byteLength);
+      return;
+    }
+    const pieceBytes = Math.max(blockBytes, Math.min(PIECE_BYTES, scope.budget.maxMemory * MEMORY_SHARE));
+    // Equal pieces, so that none is left small.
+    const pieceRows = Math.ceil(block.rows / Math.max(1, Math.floor(bytes / pieceBytes)));
+    for (let from = 0; from < block.rows; ) {
+      const to = this.#cut(block, from, pieceRows, pieceBytes * 2);
+      this.#addWhole(scope, block, from, to, ownership);
+      guard?.(this.byteLength);
+      from = to;
+    }
+  }
+
+  /** Adds rows from `from` on, but no more than fill one block. Returns the row that it stopped at. */
+  addSome(scope: Scope, block: Block, from: number, ownership: Ownership): number {
+    const { blockRows, blockBytes } = this.size;
+    const to = this.#cut(block, from, blockRows - this.#openRows, blockBytes - this.#openBytes);
+    const bytes = this.#estimate(block, from, to);
+    if (this.#openRows === 0 && (to < block.rows || to - from === blockRows || bytes >= blockBytes)) {
+      this.#addWhole(scope, block, from, to, ownership);
+    } else this.#squash(scope, block, from, to, bytes);
+    return to;
+  }
+
+  #squash(scope: Scope, { columns }: Block, from: number, to: number, bytes: number): void {
+    const scratch = scope.child();
+    for (let i = 0; i < columns.length; i++) {
+      this.#open[i].push(scratch, this.shapes[i].stage(scratch, columns[i], from, to));
+    }
+    scratch.close();
+    this.#openRows += to - from;
+    this.#openBytes += bytes;
+    this.#count(scope, to - from);
+    if (this.#openRows >= this.size.blockRows || this.#openBytes >= this.size.blockBytes) this.seal(true);
+  }
+
+  #addWhole(scope: Scope, block: Block, from: number, to: number, ownership: Ownership): void {
+    this.seal();
+    const { budget } = scope;
+    const { held } = budget;
+    const scratch = scope.child();
+    const columns = this.shapes.map((shape, i) => {
+      const data = block.columns[i];
+      const asItIs = ownership === 'adopt' && to - from === block.rows && shape.dictionaries.length === 0;
+      if (asItIs && fitsType(shape.type, data.type)) return data;
+      const column = wholeColumn(scratch, shape, data, from, to, ownership === 'copy');
+      scratch.close();
+      return column;
+    });
+    scratch.close();
+    // Stored bytes are for the owner of these Blocks to count.
+    budget.release(budget.held - held);
+    this.#keep({ rows: to - from, columns });
+    this.#count(scope, to - from);
+  }
+
+  #keep(block: Block): void {
+    this.#sealed.push(block);
+    this.#sealedBytes += bytesOf([block]);
+  }
+
+  /** Counts rows that have been added, and follows any change that they made to the types. */
+  #count({ budget }: Scope, rows: number): void {
+    const { schema, shapes } = this;
+    this.numRows += rows;
+    if (this.numRows > MAX_ROWS) fail('LIMIT_EXCEEDED', `A table holds at most ${MAX_ROWS} rows.`);
+    budget.check(rows * shapes.length);
+    if (this.dictionaries.length === 0 || shapes.every(({ type }, i) => type === schema.fields[i].type)) return;
+    const fields = schema.fields.map((field, i) => withType(field, shapes[i].type));
+    this.schema = new Schema(fields, schema.metadata);
+    this.#sealed = this.#sealed.map((block) => ({ rows: block.rows, columns: this.#bind(block) }));
+    this.#sealedBytes = bytesOf(this.#sealed);
+  }
+
+  #bind({ columns }: Block, attached?: Attached): Data[] {
+    return columns.map((data, i) => this.shapes[i].bind(data, attached));
+  }
+
+  /** Closes the open block. `more` says that another as large is likely. */
+  seal(more = false): void {
+    if (this.#openRows === 0) return;
+    this.#keep({ rows: this.#openRows, columns: this.#open.map((column) => column.view(true)) });
+    this.#open = this.#open.map((column) => new Growing(column.shape, more ? column : undefined));
+    this.#openRows = this.#openBytes = 0;
+  }
+
+  #mark(): Mark {
+    return {
+      schema: this.schema,
+      numRows: this.numRows,
+      sealed: this.#sealed,
+      sealedCount: this.#sealed.length,
+      sealedBytes: this.#sealedBytes,
+      open: this.#open,
+      openRows: this.#openRows,
+      openBytes: this.#openBytes,
+    };
+  }
+
+  /** Keeps what has been added. */
+  commit(): void {
+    for (const column of this.#open) column.commit();
+    for (const entries of this.dictionaries) entries.commit();
+    this.#committed = this.#mark();
+  }
+
+  /** Drops what has been added since the last commit. */
+  rollback(): void {
+    const mark = this.#committed;
+    ({ schema: this.schema, numRows: this.numRows, sealed: this.#sealed, sealedBytes: this.#sealedBytes } = mark);
+    ({ open: this.#open, openRows: this.#openRows, openBytes: this.#openBytes } = mark);
+    this.#sealed.length = mark.sealedCount;
+    for (const column of this.#open) column.rollback();
+    for (const entries of this.dictionaries) entries.rollback();
+    for (const shape of this.shapes) shape.retype();
+    const fields = this.schema.fields.map((field, i) => withType(field, this.shapes[i].type));
+    this.schema = new Schema(fields, this.schema.metadata);
+  }
+
+  /** Ends an input: its owner is now free to change it. */
+  release(): void {
+    for (const entries of this.dictionaries) entries.release();
+  }
+
+  #viewSealed(): { attached: Attached; batches: RecordBatch[] } {
+    const { schema } = this;
+    const entries = this.dictionaries.reduce((total, { column }) => total + column.length, 0);
+    if (this.#view?.schema !== schema || this.#view.entries !== entries) {
+      this.#view = { schema, entries, attached: new Map(), batches: [] };
+    }
+    const { attached, batches } = this.#view;
+    for (const block of this.#sealed.slice(batches.length)) {
+      batches.push(makeBatch(schema, block.rows, this.#bind(block, attached)));
+    }
+    return this.#view;
+  }
+
+  /** Every row, in at least one batch, with one dictionary in each column. */
+  batches(): RecordBatch[] {
+    const { attached, batches } = this.#viewSealed();
+    if (this.#openRows === 0 && batches.length > 0) return [...batches];
+    const open = { rows: this.#openRows, columns: this.#open.map((column) => column.view()) };
+    return [...batches, makeBatch(this.schema, open.rows, this.#bind(open, attached))];
+  }
+
+  /** Every row, as a Table that later rows do not change. */
+  table(): Table {
+    return makeTable(this.schema, this.batches());
+  }
+
+  /** Takes the sealed blocks out. */
+  drain(): RecordBatch[] {
+    if (this.#sealed.length === 0) return [];
+    const batches = this.#viewSealed().batches.splice(0);
+    [this.#sealed, this.#sealedBytes, this.numRows] = [[], 0, this.#openRows];
+    this.commit();
+    return batches;
+  }
+}

@@ -1,0 +1,139 @@
+import type { Schema } from 'apache-arrow/schema';
+import type { Table } from 'apache-arrow/table';
+import { Budget } from '../base/budget.js';
+import { fail } from '../base/errors.js';
+import { AMOUNT, checkOptions, type Rules } from '../base/options.js';
+import { checkSize } from '../column/plain/read-plain.js';
+import { SCHEMA, type TableLike } from '../column/table/table-like.js';
+import { BLOCK_RULES, type BlockSize, Blocks, blockSizeOf, type Guard } from './blocks.js';
+import { adoptFields, conform, type Input, inputOf, isBlank, readInput } from './input.js';
+import { inScope, insert } from './insert.js';
+
+/** The options of a {@link MemoryTable}. */
+export interface MemoryTableOptions {
+  /** The columns. Without it, the first block sets them. */
+  schema?: Schema;
+  /** Small blocks are squashed together until they reach this many rows: 65,536 by default. */
+  blockRows?: number;
+  /** Or until they reach this many bytes: 1 MiB by default. */
+  blockBytes?: number;
+  /** The most that `byteLength` may reach. */
+  maxBytes?: number;
+}
+
+/** Rows on their way into a {@link MemoryTable}. They appear together at `commit`, or never. */
+export interface MemoryTableWriter {
+  /** Copies a block. If it throws, the writer is as it was. */
+  append(block: TableLike): void;
+  /** Adds the writer's rows to the table, and ends the writer. */
+  commit(): void;
+  /** Drops the writer's rows. After a commit or an abort, it does nothing. */
+  abort(): void;
+}
+
+const RULES: Rules = {
+  schema: SCHEMA,
+  ...BLOCK_RULES,
+  maxBytes: AMOUNT,
+};
+
+/** A table that grows by blocks. An append costs time in proportion to its own rows, however large the table. */
+export class MemoryTable {
+  /** @internal */
+  readonly blockSize: BlockSize;
+  readonly #maxBytes: number;
+  readonly #hasSchema: boolean;
+  /** Only `maxBytes` limits an append. */
+  readonly #budget = new Budget({ maxMemory: Infinity });
+  #blocks: Blocks | undefined;
+
+  /** Starts an empty table. */
+  constructor(options?: MemoryTableOptions) {
+    checkOptions('MemoryTable', options, RULES);
+    const { schema, maxBytes = Infinity } = options ?? {};
+    this.blockSize = blockSizeOf(options);
+    this.#maxBytes = maxBytes;
+    this.#hasSchema = schema !== undefined;
+    if (schema) {
+      checkSize(0, schema.fields.length);
+      this.#blocks = new Blocks(adoptFields(schema.fields), schema.metadata, this.blockSize);
+    }
+  }
+
+  /** The rows committed so far. */
+  get numRows(): number {
+    return this.#blocks?.numRows ?? 0;
+  }
+
+  /** The bytes of those rows and their dictionaries. */
+  get byteLength(): number {
+    return this.#blocks?.byteLength ?? 0;
+  }
+
+  /** Copies a block in: all of it, or, if it throws, none. */
+  append(block: TableLike): void {
+    this.#blocks = this.#copy(this.#blocks, block, 0);
+  }
+
+  /** Starts an insert of many blocks. Writers may overlap, and their rows come in the order of their commits. */
+  writer(): MemoryTableWriter {
+    let pending: Blocks | undefined;
+    let ended = false;
+    const checkOpen = (): void => {
+      if (ended) fail('INVALID_ARGUMENT', 'This writer has been committed or aborted. Start another with writer().');
+    };
+    const abort = (): void => {
+      [pending, ended] = [undefined, true];
+    };
+    return {
+      append: (block) => {
+        checkOpen();
+        const schema = this.#blocks?.schema;
+        const blocks = pending ?? (schema && new Blocks(schema.fields, schema.metadata, this.blockSize));
+        pending = this.#copy(blocks, block, this.byteLength);
+      },
+      commit: () => {
+        checkOpen();
+        const blocks = pending;
+        abort();
+        if (blocks) this.adopt(blocks, this.#budget);
+      },
+      abort,
+    };
+  }
+
+  /** The rows so far. Later inserts never change it. It shares the table's buffers, so don't write to it. */
+  snapshot(): Table {
+    return (this.#blocks ?? new Blocks([], undefined, this.blockSize)).table();
+  }
+
+  #checkBytes(bytes: number): void {
+    if (bytes <= this.#maxBytes) return;
+    fail('LIMIT_EXCEEDED', `The table would reach ${Math.ceil(bytes)} bytes, and maxBytes is ${this.#maxBytes}.`);
+  }
+
+  #copy(blocks: Blocks | undefined, block: TableLike, otherBytes: number): Blocks | undefined {
+    const guard: Guard | undefined =
+      this.#maxBytes < Infinity ? (bytes) => this.#checkBytes(otherBytes + bytes) : undefined;
+    const terms = { size: this.blockSize, fixed: this.#hasSchema, ownership: 'copy', guard } as const;
+    return inScope(this.#budget, (scope) => insert(scope, blocks, readInput(scope, block, blocks?.schema), terms));
+  }
+
+  /** @internal Refuses early what a commit would refuse: the columns of `input`, or `bytes` more bytes. */
+  expect(input: Input | undefined, bytes: number): void {
+    if (input && this.#blocks && !isBlank(input)) conform(input, this.#blocks.schema.fields, this.#hasSchema);
+    this.#checkBytes(this.byteLength + bytes);
+  }
+
+  /** @internal Commits stored rows, sharing their full blocks. `budget` pays for any growth past their own bytes. */
+  adopt(blocks: Blocks, budget: Budget): void {
+    const paid = this.byteLength + blocks.byteLength;
+    const guard: Guard = (bytes) => {
+      this.#checkBytes(bytes);
+      budget.expect(bytes - paid);
+    };
+    const terms = { size: this.blockSize, fixed: this.#hasSchema, ownership: 'adopt', guard } as const;
+    const input = inputOf(blocks.schema, blocks.batches());
+    this.#blocks = inScope(budget, (scope) => insert(scope, this.#blocks, input, terms));
+  }
+}
