@@ -1,0 +1,1 @@
+export type { WriteParquetOptions } from './options.js';
