@@ -6,7 +6,9 @@ import { fail, show } from '../../base/errors.js';
 import { LIMIT_RULES, type Limits } from '../../base/limits.js';
 import { findColumn } from '../../base/names.js';
 import { CALLBACK, COUNT, checkOptions, checkValue, OBJECT, type Rules, TEXT_LIST } from '../../base/options.js';
+import { readFrames } from '../../column/table/stream-reader.js';
 import type { TableLike } from '../../column/table/table-like.js';
+import { SCANNABLE, type Scannable } from '../../filter/scannable.js';
 import { readWhere, type Where } from '../../filter/where.js';
 import type { JoinIndex } from '../../join/join-index.js';
 import { type DatasetJoinOptions, joinDataset } from './join.js';
@@ -24,8 +26,11 @@ export interface ScanOptions extends Limits {
   onStats?: (stats: ScanStats) => void;
 }
 
-/** Parquet files, read as one table. Files and rows come in the order that the sources were given. */
-export interface Dataset {
+/**
+ * Parquet files, read as one table. Files and rows come in the order that the sources were given.
+ * It is also a stream: looping over it is a `scan` with no options.
+ */
+export interface Dataset extends AsyncIterable<RecordBatch> {
   /** Every file's columns, united by name, and then those of Hive folders. */
   readonly schema: Schema;
   /** The rows of all the files, as their footers say. */
@@ -75,6 +80,21 @@ class ParquetDataset implements Dataset {
     this.schema = contents.schema;
     this.files = contents.members.map(({ file, footer }) => ({ name: file.name, numRows: footer.numRows }));
     this.numRows = this.files.reduce((sum, file) => sum + file.numRows, 0);
+  }
+
+  get [SCANNABLE](): Scannable {
+    const contents = this.#contents;
+    return {
+      schema: this.schema,
+      numRows: this.numRows,
+      modules: [],
+      scan: (scope, { fields, conditions }) =>
+        readFrames(scope, scanBatches(contents, { fields, conditions }, scope.budget), 'the dataset'),
+    };
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<RecordBatch> {
+    return this.scan()[Symbol.asyncIterator]();
   }
 
   partitions(count: number): Dataset[] {

@@ -7,3 +7,4 @@ export type { Dataset, ScanOptions } from './dataset.js';
 export type { DatasetJoinOptions } from './join.js';
 export { type OpenOptions, openDataset } from './open.js';
 export type { ScanStats } from './scan/scan.js';
+export * from './write/index.js';
