@@ -1,14 +1,16 @@
 // Node, Bun and Deno: paths are files and folders.
-import type { BigIntStats } from 'node:fs';
+import { type BigIntStats, createReadStream } from 'node:fs';
 import { open, readdir, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import process from 'node:process';
 import { fileURLToPath } from 'node:url';
 import { fail } from '../base/errors.js';
-import { isHidden, type LocalFile } from './local-file.js';
+import { isDocument, isHidden, type LocalFile } from './local-file.js';
 
 /** The most that one system call reads. */
 const READ_BYTES = 2 ** 30;
+/** How much of a streamed file is read at a time. */
+const CHUNK_BYTES = 2 ** 20;
 
 /** The value of an environment variable. One that Deno is not allowed to read counts as unset. */
 export function environmentVariable(name: string): unknown {
@@ -48,7 +50,10 @@ function localFile(name: string, stats: BigIntStats): LocalFile {
 /** `above` holds the folders on the way here, so that a link back to one of them is not followed. */
 async function walk(path: string, above: string[]): Promise<LocalFile[]> {
   const stats = await stat(path, { bigint: true });
-  if (!stats.isDirectory()) return above.length === 0 || stats.size > 0 ? [localFile(path, stats)] : [];
+  if (!stats.isDirectory()) {
+    const wanted = above.length === 0 || (stats.size > 0 && !isDocument(basename(path)));
+    return wanted ? [localFile(path, stats)] : [];
+  }
   const folder = `${stats.dev}:${stats.ino}`;
   if (above.includes(folder)) return [];
   const names = (await readdir(path)).filter((name) => !isHidden(name));
@@ -63,4 +68,20 @@ export async function locate(path: string | URL): Promise<URL | LocalFile[]> {
   } catch (error) {
     return fail('FETCH_FAILED', `Cannot read ${path}: ${(error as Error).message}.`, error);
   }
+}
+
+/** The bytes of the file or pipe at `path`, as they are asked for. */
+export async function streamPath(path: string | URL): Promise<URL | AsyncIterable<Uint8Array>> {
+  // Opened by the loop over it, so that there is someone to hear of a failure.
+  return {
+    [Symbol.asyncIterator]: () => createReadStream(path, { highWaterMark: CHUNK_BYTES })[Symbol.asyncIterator](),
+  };
+}
+
+/**
+ * Whether to follow redirects by hand. Here `fetch` keeps Authorization and Cookie from another origin, but not a
+ * header such as X-Api-Key. The caller's own `fetch` may be the only way to the network, so it is left to follow them.
+ */
+export function followsRedirectsByHand(hasOwnFetch: boolean): boolean {
+  return !hasOwnFetch;
 }

@@ -9,6 +9,20 @@ export function environmentVariable(_name: string): unknown {
 
 /** What a path means here: a URL relative to the page. */
 export async function locate(path: string | URL): Promise<URL | LocalFile[]> {
+  return pageUrl(path);
+}
+
+/** As {@link locate}, for a file that is read from start to end. */
+export async function streamPath(path: string | URL): Promise<URL | AsyncIterable<Uint8Array>> {
+  return pageUrl(path);
+}
+
+function pageUrl(path: string | URL): URL {
   if (path instanceof URL) fail('INVALID_ARGUMENT', `There are no files here to read ${show(path.href)}. Pass a Blob.`);
   return new URL(new Request(path).url);
+}
+
+/** Whether to follow redirects by hand. A page is not told where one leads; the browser itself drops Authorization. */
+export function followsRedirectsByHand(_hasOwnFetch: boolean): boolean {
+  return false;
 }

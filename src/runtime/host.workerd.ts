@@ -1,7 +1,6 @@
 // workerd: variables are the Worker's bindings, and there are no files.
 import { env } from 'cloudflare:workers';
 import { fail, show } from '../base/errors.js';
-import type { LocalFile } from './local-file.js';
 
 /** The value of one of the Worker's variables. */
 export function environmentVariable(name: string): unknown {
@@ -9,6 +8,13 @@ export function environmentVariable(name: string): unknown {
 }
 
 /** A path means nothing here. */
-export async function locate(path: string | URL): Promise<URL | LocalFile[]> {
+export async function locate(path: string | URL): Promise<never> {
   return fail('INVALID_ARGUMENT', `A Worker has no file ${show(`${path}`)}. Pass a full URL, or use r2Source.`);
+}
+
+export { locate as streamPath };
+
+/** Whether to follow redirects by hand. Before the date 2025-09-01, `fetch` takes credentials to any other origin. */
+export function followsRedirectsByHand(_hasOwnFetch: boolean): boolean {
+  return true;
 }

@@ -12,3 +12,17 @@ export interface LocalFile {
 export function isHidden(name: string): boolean {
   return name.startsWith('.') || (name.startsWith('_') && !name.includes('='));
 }
+
+const DOCUMENT_NAME =
+  /^(readme|licen[cs]e|notice|copying|changelog|authors|citation)(-[a-z][a-z\d.-]*)?$|^thumbs\.db$/i;
+const DOCUMENT_EXTENSION =
+  /\.(md|markdown|rst|txt|html?|pdf|docx?|cff|json|ya?ml|toml|xml|ini|png|jpe?g|svg|py|ipynb|sql|sh|crc|md5|sha\d+)$/i;
+const PARQUET_EXTENSION = /\.(parquet|parq|pq)\b/i;
+
+/**
+ * Whether a file describes a dataset and holds none of its rows, such as a README, a licence or a manifest. Data files
+ * often have no extension, so this names what to pass over, and not what to keep.
+ */
+export function isDocument(name: string): boolean {
+  return DOCUMENT_EXTENSION.test(name) || (DOCUMENT_NAME.test(name) && !PARQUET_EXTENSION.test(name));
+}

@@ -1,6 +1,18 @@
+import { followsRedirectsByHand } from '#host';
+import { Budget } from '../../base/budget.js';
 import { ArrowJoinError, fail } from '../../base/errors.js';
+import { pull } from '../../base/pull.js';
+import type { Scope } from '../../engine/scope.js';
+import { isHttp } from './address.js';
 import type { HttpOptions } from './file.js';
-import { type Requests, Transient } from './requests.js';
+import { certainLength, discard, statedLength } from './reply.js';
+import { isTimeout, type Requests, Transient } from './requests.js';
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+/** As in the Fetch standard. */
+const MAX_REDIRECTS = 20;
+/** The only headers that go on to another origin. Any other might hold a credential. */
+const HARMLESS_HEADER = /^(range|accept(-.+)?|user-agent)$/;
 
 /** A URL with no query string, where a signature may be. */
 export function safeName(url: URL): string {
@@ -12,6 +24,11 @@ export function checkUrl(url: URL): void {
   if (url.username || url.password) {
     fail('INVALID_ARGUMENT', `The URL of ${safeName(url)} holds a user name or password. Send them in a header.`);
   }
+}
+
+/** Whether a status tells of trouble that may pass. 501 and 505 say that the host will never serve the request. */
+function mayPass(status: number): boolean {
+  return status === 408 || status === 429 || (status >= 500 && status !== 501 && status !== 505);
 }
 
 /** A connection that failed or dropped. In a browser, a refused CORS preflight looks the same. */
@@ -37,17 +54,43 @@ export class Exchange {
   async send(range?: string, method = 'GET'): Promise<Response> {
     const headers = new Headers(this.#options.headers);
     if (range) headers.set('range', `bytes=${range}`);
-    const send = this.#options.fetch ?? fetch;
+    else headers.delete('range');
     this.#requests.count++;
-    // A browser's cache would serve a replaced file's old ranges, and lets only one request for a URL run at a time.
-    const init: RequestInit = { method, headers, signal: this.#signal, cache: 'no-store' };
-    const response = await this.#guard(() => send(this.#url.href, init));
-    const { status } = response;
-    if (status !== 408 && status !== 429 && (status < 500 || status === 501)) return response;
+    const reply = this.#fetch(method, headers).catch((error) => this.#dropped(error));
+    const response = await this.#requests.awaitReply(this.name, reply, this.#signal);
+    if (!mayPass(response.status)) return response;
     discard(response);
     const after = response.headers.get('retry-after') ?? '';
     const wait = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
-    throw new Transient(`Cannot read ${this.name}: the server answered ${status}.`, wait || undefined);
+    throw new Transient(`Cannot read ${this.name}: the server answered ${response.status}.`, wait || undefined);
+  }
+
+  /** Fetches through any redirects. Once they leave the URL's origin, the caller's credentials are left behind. */
+  async #fetch(method: string, givenHeaders: Headers): Promise<Response> {
+    let [url, headers, send] = [this.#url, givenHeaders, this.#options.fetch ?? fetch];
+    const byHand = followsRedirectsByHand(this.#options.fetch !== undefined);
+    const init: RequestInit = { method, signal: this.#signal, redirect: byHand ? 'manual' : 'follow' };
+    // A browser's cache would serve a replaced file's old ranges, and lets only one request for a URL run at a time.
+    // A Worker dated before 2024-11-11 has no such option, and throws if it is given.
+    if ('cache' in Request.prototype) init.cache = 'no-store';
+    for (let redirects = 0; ; redirects++) {
+      const response = await send(url.href, { ...init, headers });
+      const location = response.headers.get('location');
+      if (!byHand || !REDIRECTS.includes(response.status) || location === null) return response;
+      discard(response);
+      if (redirects === MAX_REDIRECTS) {
+        fail('FETCH_FAILED', `Cannot read ${this.name}: it redirects more than ${MAX_REDIRECTS} times.`);
+      }
+      const next = URL.canParse(location, url) ? new URL(location, url) : undefined;
+      if (!next || !isHttp(next) || next.username || next.password) {
+        fail('FETCH_FAILED', `Cannot read ${this.name}: it redirects to something other than a plain http(s) URL.`);
+      }
+      if (next.origin !== url.origin) {
+        headers = new Headers([...headers].filter(([name]) => HARMLESS_HEADER.test(name)));
+        send = fetch;
+      }
+      url = next;
+    }
   }
 
   /** Fails for good on a reply's status. */
@@ -56,49 +99,63 @@ export class Exchange {
     return fail('FETCH_FAILED', `Cannot read ${this.name}: the server answered ${response.status}.`);
   }
 
-  /** Up to `length` bytes of a body, after the first `skip`. The rest is not downloaded. */
-  async readPart(response: Response, length: number, skip = 0): Promise<Uint8Array> {
-    const bytes = new Uint8Array(length);
-    let at = -skip;
-    await this.#consume(response, (chunk) => {
-      if (at + chunk.length > 0) bytes.set(chunk.subarray(Math.max(0, -at), length - at), Math.max(0, at));
-      at += chunk.length;
-      // A body of just the right length is read to its end, which keeps the connection for the next request.
-      return at <= length;
-    });
-    return bytes.subarray(0, Math.max(0, at));
+  /** A body as it arrives, after its first `skip` bytes. Leaving the loop stops the download. */
+  async *chunks(response: Response, skip = 0): AsyncGenerator<Uint8Array, void> {
+    if (!response.body) return;
+    let toSkip = skip;
+    try {
+      for await (const chunk of pull(response.body, new Budget({ signal: this.#signal }), this.#requests.idleTimeout)) {
+        this.#requests.bytes += chunk.length;
+        if (chunk.length > toSkip) yield chunk.subarray(toSkip);
+        toSkip = Math.max(0, toSkip - chunk.length);
+      }
+    } catch (error) {
+      if (isTimeout(error)) throw this.#requests.stalled(this.name);
+      this.#dropped(error);
+    }
   }
 
-  /** A whole body. It stays reserved in the budget; `what` starts the message if it doesn't fit. */
-  async readAll(response: Response, what: string): Promise<Uint8Array> {
-    const { budget } = this.#requests;
-    const claimed = plainLength(response) ?? 0;
-    let [bytes, length, reserved] = [new Uint8Array(0), 0, 0];
+  /** Copies a body, after its first `skip` bytes, into `target` until either ends. Returns the bytes copied. */
+  async readInto(target: Uint8Array, response: Response, skip = 0): Promise<number> {
+    let length = 0;
+    for await (const chunk of this.chunks(response, skip)) {
+      target.set(chunk.subarray(0, target.length - length), length);
+      length += chunk.length;
+      // A body of just the right length is read to its end, which keeps the connection for the next request.
+      if (length > target.length) return target.length;
+    }
+    return length;
+  }
+
+  /** A whole body, which is then held in `scope`. `what` starts the message if it doesn't fit. */
+  async readAll(response: Response, what: string, scope: Scope): Promise<Uint8Array> {
+    const { budget } = scope;
+    const download = scope.child();
+    let [bytes, length] = [new Uint8Array(0), 0];
     const grow = (size: number): void => {
-      budget.reserve(size - reserved, what);
-      reserved = size;
+      download.hold(size - bytes.length, what);
       const larger = new Uint8Array(size);
       larger.set(bytes);
       bytes = larger;
     };
     try {
-      grow(claimed);
-      await this.#consume(response, (chunk) => {
+      grow(statedLength(response) ?? 0);
+      for await (const chunk of this.chunks(response)) {
         const needed = length + chunk.length;
-        const room = reserved + budget.maxMemory - budget.held;
-        if (needed > reserved) grow(Math.max(needed, Math.min(reserved * 2, room)));
+        const room = bytes.length + budget.maxMemory - budget.held;
+        if (needed > bytes.length) grow(Math.max(needed, Math.min(bytes.length * 2, room)));
         bytes.set(chunk, length);
         length = needed;
-        return true;
-      });
-      if (length < claimed) throw this.short();
+      }
+      if (length < (certainLength(response) ?? 0)) throw this.short();
     } catch (error) {
-      budget.release(reserved);
       discard(response);
       throw error;
+    } finally {
+      download.close();
     }
-    budget.release(reserved - length);
-    return length < reserved ? bytes.slice(0, length) : bytes;
+    scope.hold(length, what);
+    return length < bytes.length ? bytes.slice(0, length) : bytes;
   }
 
   /** The failure for a body that isn't the part asked for. */
@@ -106,49 +163,11 @@ export class Exchange {
     return new Transient(`Cannot read ${this.name}: the reply was cut short, or is not the range asked for.`);
   }
 
-  async #consume(response: Response, take: (chunk: Uint8Array) => boolean): Promise<void> {
-    const reader = response.body?.getReader();
-    if (!reader) return;
-    const cancel = (): void => void reader.cancel().catch(() => {});
-    this.#signal.addEventListener('abort', cancel);
-    try {
-      for (;;) {
-        this.#signal.throwIfAborted();
-        const { done, value } = await this.#guard(() => reader.read());
-        if (done) return;
-        this.#requests.bytes += value.length;
-        if (!take(value)) return;
-      }
-    } finally {
-      cancel();
-    }
+  /** Throws for a failure of the network. Its own error is not kept as a cause: it may quote a signed URL. */
+  #dropped(error: unknown): never {
+    if (error instanceof ArrowJoinError || this.#signal.aborted) throw error;
+    const { message = error, cause } = Object(error);
+    const reason = `${message}${cause?.code ? ` (${cause.code})` : ''}`.replace(/\?\S+/g, '');
+    throw new Dropped(`Cannot read ${this.name}: ${reason.replace(/\.$/, '')}.`);
   }
-
-  /** The network's own error is not kept as a cause: it may quote the URL with its signature. */
-  async #guard<T>(action: () => Promise<T>): Promise<T> {
-    try {
-      return await action();
-    } catch (error) {
-      if (error instanceof ArrowJoinError || this.#signal.aborted) throw error;
-      const { message = error, cause } = Object(error);
-      const reason = `${message}${cause?.code ? ` (${cause.code})` : ''}`.replace(/\?\S+/g, '');
-      throw new Dropped(`Cannot read ${this.name}: ${reason.replace(/\.$/, '')}.`);
-    }
-  }
-}
-
-/** Lets go of a body that won't be read. */
-export function discard(response: Response): void {
-  response.body?.cancel().catch(() => {});
-}
-
-/** Whether a reply was compressed on the way, so that its lengths and ranges count other bytes than the file's. */
-export function isEncoded(response: Response): boolean {
-  return (response.headers.get('content-encoding') ?? 'identity') !== 'identity';
-}
-
-/** The length of a body, if the reply states it in the file's own bytes. */
-export function plainLength(response: Response): number | undefined {
-  const length = response.headers.get('content-length') ?? '';
-  return /^\d{1,15}$/.test(length) && !isEncoded(response) ? Number(length) : undefined;
 }

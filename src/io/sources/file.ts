@@ -1,5 +1,6 @@
 import { Budget } from '../../base/budget.js';
 import { fail } from '../../base/errors.js';
+import type { Scope } from '../../engine/scope.js';
 import { Requests } from './requests.js';
 import type { ByteSource } from './types.js';
 
@@ -16,7 +17,7 @@ export interface Version {
 export interface Tail {
   readonly version: Version;
   readonly bytes: Uint8Array;
-  /** The host won't serve ranges: `bytes` is the whole file, and stays reserved in the call's budget. */
+  /** The host won't serve ranges: `bytes` is the whole file. */
   readonly whole?: boolean;
 }
 
@@ -28,8 +29,16 @@ export interface DataFile {
   readonly path: string;
   /** Equal only for files that are sure to have one footer. */
   readonly cacheKey: string;
-  /** The last `length` bytes, or all of a shorter file. */
-  readTail(length: number, requests: Requests): Promise<Tail>;
+  /**
+   * The last `length` bytes, or all of a shorter file. A file that comes whole is held in `scope`; without one, it
+   * stays reserved in the budget of `requests`.
+   */
+  readTail(length: number, requests: Requests, scope?: Scope): Promise<Tail>;
+  /**
+   * Whether the file is known to be `version` still. A file that came whole is never read again, so whoever keeps it
+   * must ask. Only sources whose tails can be whole have this.
+   */
+  isCurrent?(version: Version, requests: Requests): Promise<boolean>;
   /** Exactly the bytes asked for, or SOURCE_CHANGED. The caller reserves them. */
   read(start: number, end: number, version: Version, requests: Requests): Promise<Uint8Array>;
 }
@@ -42,7 +51,7 @@ export interface HttpOptions {
 
 /** Throws SOURCE_CHANGED. */
 export function changed(name: string): never {
-  return fail('SOURCE_CHANGED', `${name} has changed since its footer was read. Open the dataset again.`);
+  return fail('SOURCE_CHANGED', `${name} has changed since it was opened. Open it again.`);
 }
 
 const identities = new WeakMap<object, number>();

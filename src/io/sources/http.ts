@@ -1,6 +1,22 @@
+// Ranges of a file over HTTP. RFC 9110 lets a host ignore a range, refuse one kind of range, or send only a part of
+// it, so every reply is read for what it says it holds, and whatever is still lacking is asked for again.
 import { fail } from '../../base/errors.js';
-import { checkUrl, Dropped, discard, Exchange, isEncoded, plainLength, safeName } from './exchange.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import { checkUrl, Dropped, Exchange, safeName } from './exchange.js';
 import { changed, type DataFile, type HttpOptions, identityOf, type Tail, type Version } from './file.js';
+import {
+  certainLength,
+  contentRange,
+  differs,
+  discard,
+  isEncoded,
+  isWhole,
+  matches,
+  statedLength,
+  versionOf,
+} from './reply.js';
+import type { Requests } from './requests.js';
 
 /** Statuses by which hosts turn down a range counted from the end. */
 const SUFFIX_REFUSED = [400, 416, 501];
@@ -8,11 +24,15 @@ const SUFFIX_REFUSED = [400, 416, 501];
 const GONE = [404, 410, 412, 416];
 /** A whole file up to this size is cheaper to take than to ask for again in parts. */
 const SMALL_FILE_BYTES = 2 ** 20;
+/** Ways to learn a size from Content-Length. With a range, `fetch` asks for no compression. A signed URL allows only GET. */
+const SIZE_REQUESTS = [
+  ['0-', 'HEAD'],
+  ['0-', 'GET'],
+  [undefined, 'GET'],
+] as const;
 
-/** An ETag without its quotes or weak mark, which proxies add and remove. */
-export function bareTag(etag: string | null | undefined): string | undefined {
-  return etag?.replace(/^W\/|"/g, '');
-}
+/** A file's version, and its tail if the reply that told the version held that too. */
+type FirstReply = Tail | { readonly version: Version; readonly bytes?: undefined };
 
 /** Percent-decodes text, or leaves it as it is if it was never encoded. */
 export function percentDecode(text: string): string {
@@ -23,102 +43,110 @@ export function percentDecode(text: string): string {
   }
 }
 
-function versionOf({ headers }: Response, byteLength: number): Version {
-  return { byteLength, tag: bareTag(headers.get('etag')), modified: headers.get('last-modified') ?? undefined };
-}
-
-/** Replies are compared, where If-Match could be sent, because that header needs a CORS preflight. */
-function differs(was: Version, is: Version): boolean {
-  if (was.byteLength !== is.byteLength) return true;
-  if (was.tag && is.tag) return was.tag !== is.tag;
-  return Boolean(was.modified && is.modified) && was.modified !== is.modified;
-}
-
-function contentRange({ headers }: Response): { start?: number; total?: number } {
-  const [, start, total] = /^bytes (\d+)-\d+\/(?:(\d{1,15})|\*)$/i.exec(headers.get('content-range') ?? '') ?? [];
-  return { start: start ? Number(start) : undefined, total: total ? Number(total) : undefined };
-}
-
-/** Finds a file's size without Content-Range. A signed URL allows only GET, whose body is then left unread. */
+/**
+ * Finds a file's size without Content-Range. Content-Length may count compressed bytes, or a part of the file, with
+ * nothing to show it. So a size is believed only if asking for its last byte and the next one brings a single byte.
+ */
 async function measure(exchange: Exchange): Promise<Version> {
-  for (const method of ['HEAD', 'GET']) {
-    const response = await exchange.send(undefined, method);
-    if (!response.ok && method === 'GET') exchange.refuse(response);
+  for (const [range, method] of SIZE_REQUESTS) {
+    const response = await exchange.send(range, method);
+    if (!response.ok && !range) exchange.refuse(response);
     discard(response);
-    const length = plainLength(response);
-    if (response.ok && length !== undefined) return versionOf(response, length);
+    const size = response.ok && statedLength(response);
+    if (!size) continue;
+    const end = await exchange.send(`${size - 1}-${size}`);
+    if (end.status !== 206) discard(end);
+    else if ((await exchange.readInto(new Uint8Array(2), end)) === 1) return versionOf(end, size);
   }
   return fail(
     'FETCH_FAILED',
-    `Cannot find the size of ${exchange.name}: its replies show neither Content-Range nor Content-Length. ` +
+    `Cannot find the size of ${exchange.name}: its replies show neither Content-Range nor a true Content-Length. ` +
       'Add Content-Range to Access-Control-Expose-Headers.',
   );
 }
 
-async function takeWhole(exchange: Exchange, response: Response): Promise<Tail> {
-  if (response.status !== 200) exchange.refuse(response);
+async function takeWhole(exchange: Exchange, response: Response, scope: Scope): Promise<Tail> {
+  if (!isWhole(response)) exchange.refuse(response);
   const reason = isEncoded(response) ? 'compresses it (Content-Encoding)' : 'ignores Range';
-  const bytes = await exchange.readAll(response, `Holding all of ${exchange.name}, whose host ${reason},`);
+  const bytes = await exchange.readAll(response, `Holding all of ${exchange.name}, whose host ${reason},`, scope);
   return { version: versionOf(response, bytes.length), bytes, whole: true };
 }
 
-/** Reads the reply to a request for the last `length` bytes. */
-async function takeTail(exchange: Exchange, response: Response, length: number, known?: Version): Promise<Tail> {
-  if (response.status !== 206) return takeWhole(exchange, response);
+/** Reads the reply to a request for `length` bytes: those from `askedStart`, or without it the file's last. */
+async function takeFirstReply(
+  exchange: Exchange,
+  response: Response,
+  length: number,
+  scope: Scope,
+  askedStart?: number,
+): Promise<FirstReply> {
+  if (response.status !== 206) return takeWhole(exchange, response, scope);
   if (isEncoded(response)) {
     discard(response);
-    return takeWhole(exchange, await exchange.send());
+    return takeWhole(exchange, await exchange.send(), scope);
   }
-  const bytes = await exchange.readPart(response, length);
-  const { start, total } = contentRange(response);
-  const measured = total === undefined ? (known ?? (await measure(exchange))) : undefined;
-  const version = versionOf(response, total ?? (measured as Version).byteLength);
+  const bytes = new Uint8Array(length);
+  const received = await exchange.readInto(bytes, response);
+  const range = contentRange(response);
+  if (range === null) throw exchange.short();
+  const measured = range?.total === undefined ? await measure(exchange) : undefined;
+  const version = versionOf(response, range?.total ?? (measured as Version).byteLength);
   if (measured && differs(measured, version)) changed(exchange.name);
-  const expected = Math.min(length, version.byteLength);
-  const from = version.byteLength - expected;
-  if (bytes.length !== expected || (start ?? from) !== from) throw exchange.short();
-  return { version, bytes };
+  const tailStart = Math.max(0, version.byteLength - length);
+  const isTail = (range?.start ?? askedStart ?? tailStart) === tailStart && received === version.byteLength - tailStart;
+  return isTail ? { version, bytes: bytes.subarray(0, received) } : { version };
 }
 
-async function tailBySize(exchange: Exchange, length: number, known?: Version): Promise<Tail> {
-  const version = known ?? (await measure(exchange));
-  const size = version.byteLength;
-  if (size === 0) return { version, bytes: new Uint8Array(0) };
-  return takeTail(exchange, await exchange.send(`${Math.max(0, size - length)}-${size - 1}`), length, version);
+/** Asks with both ends of the range spelled out: for the tail if `size` is right, and else only to learn the size. */
+async function askByPosition(exchange: Exchange, length: number, scope: Scope, size = 0): Promise<FirstReply> {
+  const start = Math.max(0, size - length);
+  const response = await exchange.send(`${start}-${start + length - 1}`);
+  if (response.status !== 416 || start > 0) return takeFirstReply(exchange, response, length, scope, start);
+  // Only an empty file has no first byte.
+  discard(response);
+  return { version: versionOf(response, 0), bytes: new Uint8Array(0) };
 }
 
 /** One request where the host allows it: a range counted from the end brings the size along with the bytes. */
-async function tailBySuffix(exchange: Exchange, length: number): Promise<Tail> {
+async function askFromEnd(exchange: Exchange, length: number, scope: Scope): Promise<FirstReply> {
   const response = await exchange.send(`-${length}`);
-  const size = plainLength(response) ?? 0;
-  // Some hosts serve every range but this kind, and answer it with the whole file.
-  const ignored = response.status === 200 && response.headers.get('accept-ranges') === 'bytes';
-  const large = ignored && size > SMALL_FILE_BYTES;
-  if (!large && !SUFFIX_REFUSED.includes(response.status)) return takeTail(exchange, response, length);
+  // Some hosts, such as Azure, answer this kind of range with the whole file, and don't say that they serve others.
+  const mayServeRanges = isWhole(response) && response.headers.get('accept-ranges')?.toLowerCase() !== 'none';
+  const size = (mayServeRanges && statedLength(response)) || 0;
+  const tooLarge = size > SMALL_FILE_BYTES || (size > length && !scope.budget.fits(size));
+  if (!tooLarge && !SUFFIX_REFUSED.includes(response.status)) return takeFirstReply(exchange, response, length, scope);
   discard(response);
-  return tailBySize(exchange, length, large ? versionOf(response, size) : undefined);
+  return askByPosition(exchange, length, scope, size);
 }
 
-async function readRange(exchange: Exchange, start: number, end: number, version: Version): Promise<Uint8Array> {
-  const response = await exchange.send(`${start}-${end - 1}`);
-  const { status } = response;
-  const partial = status === 206;
-  if (!partial && status !== 200 && !GONE.includes(status)) exchange.refuse(response);
+/** Asks for the bytes from `start` that would fill `target`. Returns how many came, which is at least one. */
+export async function readSome(
+  exchange: Exchange,
+  target: Uint8Array,
+  start: number,
+  version: Version,
+): Promise<number> {
+  const response = await exchange.send(`${start}-${start + target.length - 1}`);
+  const partial = response.status === 206;
+  const gone = GONE.includes(response.status);
+  if (!partial && !isWhole(response) && !gone) exchange.refuse(response);
+  const range = partial
+    ? contentRange(response)
+    : { start: 0, end: version.byteLength, total: certainLength(response) };
   try {
     if (partial && isEncoded(response)) {
       fail('FETCH_FAILED', `Cannot read ${exchange.name}: its host compresses ranges. Turn off Content-Encoding.`);
     }
-    const range = contentRange(response);
-    const size = (partial ? range.total : plainLength(response)) ?? version.byteLength;
-    if (GONE.includes(status) || differs(version, versionOf(response, size))) changed(exchange.name);
-    if (partial && (range.start ?? start) !== start) throw exchange.short();
+    if (gone || differs(version, versionOf(response, range?.total ?? version.byteLength))) changed(exchange.name);
+    if (range === null || (range && (range.start > start || range.end <= start))) throw exchange.short();
   } catch (error) {
     discard(response);
     throw error;
   }
-  const bytes = await exchange.readPart(response, end - start, partial ? 0 : start);
-  if (bytes.length !== end - start) throw exchange.short();
-  return bytes;
+  const promised = range ? Math.min(target.length, range.end - start) : undefined;
+  const received = await exchange.readInto(target.subarray(0, promised), response, start - (range?.start ?? start));
+  if (received < (promised ?? 1)) throw exchange.short();
+  return received;
 }
 
 /**
@@ -128,24 +156,48 @@ async function readRange(exchange: Exchange, start: number, end: number, version
 export function httpFile(url: URL, options: HttpOptions, listedTag?: string): DataFile {
   checkUrl(url);
   const reader = listedTag ?? (options.fetch ? identityOf(options.fetch) : 0);
+  const attempt = <T>(requests: Requests, task: (exchange: Exchange) => Promise<T>): Promise<T> =>
+    requests.retry((signal) => task(new Exchange(url, options, requests, signal)));
+
+  const read: DataFile['read'] = async (start, end, version, requests) => {
+    const bytes = new Uint8Array(end - start);
+    for (let filled = 0; filled < bytes.length; ) {
+      filled += await attempt(requests, (exchange) =>
+        readSome(exchange, bytes.subarray(filled), start + filled, version),
+      );
+    }
+    return bytes;
+  };
+
   return {
     name: safeName(url),
     path: percentDecode(url.pathname),
     cacheKey: JSON.stringify(['http', url.href, reader, [...new Headers(options.headers)]]),
-    readTail(length, requests) {
+    read,
+    async readTail(length, requests, scope = new Context(requests.budget)) {
       let drops = 0;
-      return requests.retry(async (signal) => {
-        const exchange = new Exchange(url, options, requests, signal);
+      const first = await attempt(requests, async (exchange) => {
         try {
           // A browser needs a preflight for a range counted from the end. Two drops suggest that the host refuses it.
-          return await (drops < 2 ? tailBySuffix : tailBySize)(exchange, length);
+          return await (drops < 2 ? askFromEnd : askByPosition)(exchange, length, scope);
         } catch (error) {
           if (error instanceof Dropped) drops++;
           throw error;
         }
       });
+      if (first.bytes) return first;
+      const { version } = first;
+      return {
+        version,
+        bytes: await read(Math.max(0, version.byteLength - length), version.byteLength, version, requests),
+      };
     },
-    read: (start, end, version, requests) =>
-      requests.retry((signal) => readRange(new Exchange(url, options, requests, signal), start, end, version)),
+    async isCurrent(version, requests) {
+      if (!version.tag && !version.modified) return false;
+      // A GET, since a signed URL allows nothing else. Its body is left unread.
+      const response = await attempt(requests, (exchange) => exchange.send());
+      discard(response);
+      return isWhole(response) && matches(version, versionOf(response, certainLength(response) ?? version.byteLength));
+    },
   };
 }

@@ -1,5 +1,7 @@
 import { fail } from '../../base/errors.js';
-import { isHidden } from '../../runtime/local-file.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import { isDocument, isHidden } from '../../runtime/local-file.js';
 import type { Requests } from './requests.js';
 
 /** One object in a bucket. */
@@ -18,33 +20,39 @@ export interface ListingPage {
 /** About what one source costs beside its key. */
 const SOURCE_BYTES = 1024;
 
+function isData({ key, size }: Listed, prefix: string): boolean {
+  // The folders that the caller spelled out are wanted, whatever their names.
+  const names = key.slice(prefix.lastIndexOf('/') + 1).split('/');
+  return size > 0 && !key.endsWith('/') && !names.some(isHidden) && !isDocument(names[names.length - 1]);
+}
+
 /** Pages through a listing to its end. Returns the data files in it, sorted by key. */
 export function listAll(
   name: string,
   prefix: string,
   requests: Requests,
-  readPage: (token: string | undefined, signal: AbortSignal) => Promise<ListingPage>,
+  readPage: (token: string | undefined, signal: AbortSignal, scope: Scope) => Promise<ListingPage>,
 ): Promise<Listed[]> {
-  // The folders that the caller spelled out are wanted, whatever their names.
-  const spelled = prefix.lastIndexOf('/') + 1;
-  return requests.finish(async () => {
+  const list = async (scope: Scope): Promise<Listed[]> => {
     const found: Listed[] = [];
     const tokens = new Set<string | undefined>();
+    const pageScope = scope.child();
     let token: string | undefined;
     do {
       if (tokens.has(token)) fail('BAD_DATA', `The listing of ${name} never ends: it repeats a page.`);
       tokens.add(token);
-      requests.budget.check();
-      const page = await requests.retry((signal) => readPage(token, signal));
-      for (const object of page.objects) {
-        const { key, size } = object;
-        if (size === 0 || key.endsWith('/') || key.slice(spelled).split('/').some(isHidden)) continue;
-        requests.budget.addRows(1);
-        requests.budget.reserve(SOURCE_BYTES + key.length, `The listing of ${name}`);
+      requests.check();
+      const page = await requests.retry((signal) =>
+        readPage(token, signal, pageScope).finally(() => pageScope.close()),
+      );
+      for (const object of page.objects.filter((object) => isData(object, prefix))) {
+        scope.budget.addRows(1);
+        scope.hold(SOURCE_BYTES + object.key.length, `The listing of ${name}`);
         found.push(object);
       }
       token = page.next;
     } while (token !== undefined);
     return found.sort((a, b) => (a.key < b.key ? -1 : 1));
-  });
+  };
+  return requests.finish(() => new Context(requests.budget).runAsync(list));
 }

@@ -43,11 +43,11 @@ const BUCKET: Rule = [
 ];
 
 /** A binding reports an outage or a lost connection as a plain Error, so each is worth a retry. */
-async function call<T>(name: string, action: () => Promise<T>): Promise<T> {
+async function call<T>(name: string, requests: Requests, signal: AbortSignal, action: () => Promise<T>): Promise<T> {
   try {
-    return await action();
+    return await requests.awaitReply(name, action(), signal);
   } catch (error) {
-    if (error instanceof ArrowJoinError) throw error;
+    if (error instanceof ArrowJoinError || signal.aborted) throw error;
     throw new Transient(`Cannot read ${name}: ${(error as Error | null)?.message ?? show(error)}.`);
   }
 }
@@ -56,17 +56,16 @@ const missing = (key: string): never => fail('FETCH_FAILED', `Cannot read ${key}
 
 function bucketFile(bucket: BucketLike, { key, size, etag }: Listed): DataFile {
   const get = (options: Parameters<BucketLike['get']>[1], requests: Requests) =>
-    requests.retry(() =>
-      call(key, async () => {
-        requests.count++;
-        const object = await bucket.get(key, options);
-        // An object that fails `onlyIf` comes without a body.
-        if (!object?.arrayBuffer) return undefined;
-        const bytes = new Uint8Array(await object.arrayBuffer());
-        requests.bytes += bytes.length;
-        return { bytes, version: { byteLength: object.size, tag: object.etag } };
-      }),
-    );
+    requests.retry(async (signal) => {
+      requests.count++;
+      const object = await call(key, requests, signal, () => bucket.get(key, options));
+      // An object that fails `onlyIf` comes without a body.
+      const readBody = object?.arrayBuffer?.bind(object);
+      if (!object || !readBody) return undefined;
+      const bytes = new Uint8Array(await call(key, requests, signal, readBody));
+      requests.bytes += bytes.length;
+      return { bytes, version: { byteLength: object.size, tag: object.etag } };
+    });
   return {
     name: key,
     path: key,
@@ -88,17 +87,24 @@ function bucketSource(bucket: BucketLike, { key, size, etag }: Listed): Source {
 export async function r2Source(bucket: BucketLike, key: string): Promise<Source> {
   checkValue('The bucket of r2Source', bucket, BUCKET);
   checkValue('The key of r2Source', key, TEXT);
-  const object = await new Requests(new Budget()).retry(() => call(key, () => bucket.head(key)));
+  const requests = new Requests(new Budget());
+  const object = await requests.retry((signal) => call(key, requests, signal, () => bucket.head(key)));
   return bucketSource(bucket, object ?? missing(key));
 }
 
-/** Lists the data files in an R2 bucket, sorted by key. Empty objects, and names that start with `_` or `.`, are left out. */
+/**
+ * Lists the data files in an R2 bucket, sorted by key. Empty objects, names that start with `_` or `.`, and documents
+ * such as a README are left out.
+ */
 export async function listR2(bucket: BucketLike, options: ListR2Options = {}): Promise<Source[]> {
   checkValue('The bucket of listR2', bucket, BUCKET);
   checkOptions('listR2', options, { ...LIMIT_RULES, prefix: TEXT });
   const { prefix = '' } = options;
-  const objects = await listAll('the bucket', prefix, new Requests(new Budget(options)), async (cursor) => {
-    const page = await call('the bucket', () => bucket.list(cursor === undefined ? { prefix } : { prefix, cursor }));
+  const requests = new Requests(new Budget(options));
+  const objects = await listAll('the bucket', prefix, requests, async (cursor, signal) => {
+    const page = await call('the bucket', requests, signal, () =>
+      bucket.list(cursor === undefined ? { prefix } : { prefix, cursor }),
+    );
     return { objects: page.objects, next: page.truncated ? page.cursor : undefined };
   });
   return objects.map((object) => bucketSource(bucket, object));

@@ -1,8 +1,10 @@
-import type { Budget } from '../../base/budget.js';
+import { Budget } from '../../base/budget.js';
 import { ArrowJoinError, fail } from '../../base/errors.js';
 
 /** The default of `retries`. */
 const DEFAULT_RETRIES = 3;
+/** The default of `idleTimeout`: long enough for a host that makes its reply on demand. */
+const DEFAULT_IDLE_TIMEOUT_MS = 30_000;
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 10_000;
 /** A server that asks for a longer wait is taken to be down. */
@@ -19,10 +21,17 @@ export class Transient extends ArrowJoinError {
   }
 }
 
+/** Whether `error` is the one that a Budget gives when a wait takes too long. */
+export function isTimeout(error: unknown): boolean {
+  return error instanceof ArrowJoinError && error.code === 'TIMEOUT_EXCEEDED';
+}
+
 /** One call's requests: it counts them, retries them, and cancels them together. */
 export class Requests {
   readonly budget: Budget;
   readonly retries: number;
+  /** How many milliseconds a reply may stall before it is given up and asked for again. */
+  readonly idleTimeout: number;
   /** Requests made. */
   count = 0;
   /** Bytes received. */
@@ -31,9 +40,10 @@ export class Requests {
   readonly #active = new Set<AbortController>();
   #ended: { readonly reason: unknown } | undefined;
 
-  constructor(budget: Budget, retries: number = DEFAULT_RETRIES) {
+  constructor(budget: Budget, retries: number = DEFAULT_RETRIES, idleTimeout: number = DEFAULT_IDLE_TIMEOUT_MS) {
     this.budget = budget;
     this.retries = retries;
+    this.idleTimeout = idleTimeout;
   }
 
   /** Throws if the requests were cancelled, or the call is aborted or out of time. */
@@ -42,16 +52,44 @@ export class Requests {
     this.budget.check();
   }
 
-  /** Runs `task` with a signal that `cancel` aborts. */
+  /** Runs `task` with a signal that `cancel` aborts. So does the task's failure, which ends a request left open. */
   async run<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (this.#ended) throw this.#ended.reason;
     const controller = new AbortController();
     this.#active.add(controller);
     try {
       return await task(controller.signal);
+    } catch (error) {
+      controller.abort();
+      throw error;
     } finally {
       this.#active.delete(controller);
     }
+  }
+
+  /**
+   * Waits for the reply to a request about `name`. Browsers and Workers queue all but six requests, so the wait counts
+   * as a stall only once a whole `idleTimeout` passes in which the other replies bring nothing either.
+   */
+  async awaitReply<T>(name: string, reply: Promise<T>, signal: AbortSignal): Promise<T> {
+    // Not the call's own budget: a footer's request may go on for another caller after this one has left.
+    const attempt = new Budget({ signal });
+    const settled = Promise.allSettled([reply]);
+    for (;;) {
+      const before = this.bytes;
+      try {
+        await attempt.wait(settled, this.idleTimeout);
+        return reply;
+      } catch (error) {
+        if (!isTimeout(error)) throw error;
+        if (this.bytes === before) throw this.stalled(name);
+      }
+    }
+  }
+
+  /** The failure for a reply that has stopped coming. */
+  stalled(name: string): Transient {
+    return new Transient(`Cannot read ${name}: nothing arrived for ${this.idleTimeout} ms, the idleTimeout.`);
   }
 
   /** Runs `task` until it succeeds, fails for good, or runs out of retries or time. */

@@ -1,27 +1,14 @@
 import { locate } from '#host';
 import { fail, show } from '../../base/errors.js';
+import { findAddress } from './address.js';
 import { blobSource, byteSourceFile, bytesSource } from './byte-source.js';
 import { type DataFile, type HttpOptions, listedFiles } from './file.js';
 import { httpFile } from './http.js';
 import type { ByteSource, Source } from './types.js';
 
-/** Two letters or more, so that a Windows drive is a path. */
-const SCHEME = /^(?:[a-z][a-z\d+.-]+:\/\/|file:|blob:|data:)/i;
-
 async function resolveAddress(address: string | URL, position: number, http: HttpOptions): Promise<DataFile[]> {
-  let place = address;
-  if (typeof address === 'string' && SCHEME.test(address)) {
-    // The text isn't quoted: it may hold a signature.
-    if (!URL.canParse(address)) fail('INVALID_ARGUMENT', `Source ${position} is not a valid URL.`);
-    place = new URL(address);
-  }
-  const found = typeof place === 'string' || place.protocol === 'file:' ? await locate(place) : place;
-  if (Array.isArray(found)) return found.map((file) => byteSourceFile(file));
-  if (!/^https?:$/.test(found.protocol)) {
-    const mend = found.protocol === 's3:' ? "Pass the bucket's https URL to listS3" : 'Pass an http(s) URL, or a Blob';
-    fail('INVALID_ARGUMENT', `Source ${position} is a ${show(found.protocol)} URL, which can't be read. ${mend}.`);
-  }
-  return [httpFile(found, http)];
+  const found = await findAddress(address, `Source ${position}`, locate);
+  return found instanceof URL ? [httpFile(found, http)] : found.map((file) => byteSourceFile(file));
 }
 
 function resolveObject(source: object, position: number, http: HttpOptions): DataFile {

@@ -2,10 +2,12 @@ import { Budget } from '../../base/budget.js';
 import { fail, show } from '../../base/errors.js';
 import { LIMIT_RULES, type Limits } from '../../base/limits.js';
 import { CALLBACK, checkOptions, TEXT } from '../../base/options.js';
+import type { Scope } from '../../engine/scope.js';
 import { checkUrl, Exchange, safeName } from './exchange.js';
 import { type HttpOptions, listedSource } from './file.js';
-import { bareTag, httpFile, percentDecode } from './http.js';
+import { httpFile, percentDecode } from './http.js';
 import { type ListingPage, listAll } from './listing.js';
+import { bareTag } from './reply.js';
 import { Requests } from './requests.js';
 import type { Source } from './types.js';
 
@@ -36,11 +38,10 @@ function encode(text: string): string {
     .replace(/\+|\*|%7E/g, (mark) => ({ '+': '%20', '*': '%2A' })[mark] ?? '~');
 }
 
-async function readPage(exchange: Exchange, budget: Budget): Promise<ListingPage> {
+async function readPage(exchange: Exchange, scope: Scope): Promise<ListingPage> {
   const { name } = exchange;
   const response = await exchange.send();
-  const bytes = await exchange.readAll(response, `The listing of ${name}`);
-  budget.release(bytes.length);
+  const bytes = await exchange.readAll(response, `The listing of ${name}`, scope);
   const xml = new TextDecoder().decode(bytes);
   if (!response.ok) {
     const code = element(xml, 'Code');
@@ -68,8 +69,8 @@ async function readPage(exchange: Exchange, budget: Budget): Promise<ListingPage
 }
 
 /**
- * Lists the data files in an S3 bucket, sorted by key. Empty objects, and names that start with `_` or `.`, are left
- * out. `bucketUrl` is the bucket's http(s) address, in either the host or the path style.
+ * Lists the data files in an S3 bucket, sorted by key. Empty objects, names that start with `_` or `.`, and documents
+ * such as a README are left out. `bucketUrl` is the bucket's http(s) address, in either the host or the path style.
  */
 export async function listS3(bucketUrl: string | URL, options: ListS3Options = {}): Promise<Source[]> {
   checkOptions('listS3', options, { ...LIMIT_RULES, prefix: TEXT, fetch: CALLBACK });
@@ -81,10 +82,10 @@ export async function listS3(bucketUrl: string | URL, options: ListS3Options = {
   checkUrl(bucket);
   const root = safeName(bucket).replace(/\/$/, '');
   const requests = new Requests(new Budget(options));
-  const objects = await listAll(root, prefix, requests, (token, signal) => {
+  const objects = await listAll(root, prefix, requests, (token, signal, scope) => {
     const page = token === undefined ? '' : `&continuation-token=${encode(token)}`;
     const url = new URL(`${root}/?list-type=2&encoding-type=url&prefix=${encode(prefix)}${page}`);
-    return readPage(new Exchange(url, { fetch: options.fetch }, requests, signal), requests.budget);
+    return readPage(new Exchange(url, { fetch: options.fetch }, requests, signal), scope);
   });
   return objects.map(({ key, size, etag }) => {
     const url = new URL(`${root}/${key.split('/').map(encode).join('/')}`);
