@@ -1,7 +1,64 @@
-// Keys as signed words of 4 or 8 bytes that sort as the keys do.
+// The order of keys, for every kernel that needs it. A value becomes one or more signed words, the most significant
+// first, which sort as the values do. src/keys/order.ts states the order.
 import { loadInteger } from '../column/convert';
 
-/** Writes integers that lie `stride` bytes apart as signed words in the same order: unsigned ones move down by half. */
+/** The bytes of text that one word holds. Its last byte counts those that are left. */
+export const WORD_TEXT_BYTES: u32 = 7;
+
+/** The word of an integer of 1 to 8 bytes. An unsigned one moves down by half of its range. @inline */
+export function integerWord(ptr: usize, width: u32, signed: bool): i64 {
+  return loadInteger(ptr, width, signed) - (signed ? 0 : i64(1) << i64((width << 3) - 1));
+}
+
+/** The word of a canonical double's bits. Given the word, it returns the bits. @inline */
+export function floatWord(bits: i64): i64 {
+  return bits ^ ((bits >> 63) >>> 1);
+}
+
+/** Eight bytes as a number, the first being the most significant. @inline */
+export function loadBigEndian(ptr: usize): u64 {
+  const bytes = v128.load64_zero(ptr);
+  return i64x2.extract_lane(i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8), 0);
+}
+
+/** The word of the first seven of `length` bytes. Its last byte is the length, or 8 if more bytes follow. @inline */
+export function bytesWord(ptr: usize, length: u32): i64 {
+  const kept = loadBigEndian(ptr) & ~(u64.MAX_VALUE >> u64(min(length, WORD_TEXT_BYTES) << 3));
+  return i64(kept | u64(min(length, WORD_TEXT_BYTES + 1))) ^ i64.MIN_VALUE;
+}
+
+/** The first place in [start, end) where two strings differ, or a place that is not before `end`. @inline */
+export function mismatch(aPtr: usize, bPtr: usize, start: u32, end: u32): u32 {
+  let at = start;
+  for (; at < end; at += 16) {
+    const different = i8x16.bitmask(i8x16.ne(v128.load(aPtr + at), v128.load(bPtr + at)));
+    if (different) return at + ctz(different);
+  }
+  return at;
+}
+
+/** Orders two rows of text or bytes, each given by the address of its offset and of its column's bytes. @inline */
+export function compareBytes(aOffsetPtr: usize, aBytesPtr: usize, bOffsetPtr: usize, bBytesPtr: usize): i32 {
+  const aLength = load<u32>(aOffsetPtr, 4) - load<u32>(aOffsetPtr);
+  const bLength = load<u32>(bOffsetPtr, 4) - load<u32>(bOffsetPtr);
+  const a = aBytesPtr + load<u32>(aOffsetPtr);
+  const b = bBytesPtr + load<u32>(bOffsetPtr);
+  const shared = min(aLength, bLength);
+  const at = mismatch(a, b, 0, shared);
+  return at < shared ? i32(load<u8>(a + at)) - i32(load<u8>(b + at)) : i32(aLength - bLength);
+}
+
+/** Orders two signed integers of 16 or 32 bytes. @inline */
+export function compareWide(aPtr: usize, bPtr: usize, width: u32): i32 {
+  for (let at = width; at > 0; at -= 8) {
+    const a = integerWord(aPtr + at - 8, 8, at == width);
+    const b = integerWord(bPtr + at - 8, 8, at == width);
+    if (a != b) return a < b ? -1 : 1;
+  }
+  return 0;
+}
+
+/** Writes the words of integers that lie `stride` bytes apart. */
 export function orderIntegers(
   valuesPtr: usize,
   stride: u32,
@@ -11,13 +68,12 @@ export function orderIntegers(
   outPtr: usize,
   outWidth: u32,
 ): void {
-  const shift = signed ? 0 : i64(1) << i64((width << 3) - 1);
   for (let row: u32 = 0; row < rows; row++) {
-    store<i64>(outPtr + row * outWidth, loadInteger(valuesPtr + row * stride, width, signed) - shift);
+    store<i64>(outPtr + row * outWidth, integerWord(valuesPtr + row * stride, width, signed));
   }
 }
 
-/** Turns canonical doubles, in place, into wide words in the same order. */
+/** Turns canonical doubles, in place, into their words: {@link floatWord}, two at a time. */
 export function orderFloats(valuesPtr: usize, rows: u32): void {
   for (let at = valuesPtr; at < valuesPtr + (rows << 3); at += 16) {
     const bits = v128.load(at);

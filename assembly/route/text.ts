@@ -5,25 +5,10 @@
 //   word     group number | `take` bytes after the shared ones | 4 bits: 1 + the bytes left, counted up to take + 1
 //   outcome  an i32: the result, or the complement of a group in the next round
 //   pending  the numbers of the rows still tied; 0 in the first round, when all are, in group 0
+import { loadBigEndian, mismatch } from '../keys/order';
 
 const GROUP_BYTES: u32 = 12;
 const LENGTH_BITS: u64 = 4;
-
-/** The first place in [start, end) where two strings differ, or a place that is not before `end`. @inline */
-function mismatch(aPtr: usize, bPtr: usize, start: u32, end: u32): u32 {
-  let at = start;
-  for (; at < end; at += 16) {
-    const different = i8x16.bitmask(i8x16.ne(v128.load(aPtr + at), v128.load(bPtr + at)));
-    if (different) return at + ctz(different);
-  }
-  return at;
-}
-
-/** @inline */
-function loadBigEndian(ptr: usize): u64 {
-  const bytes = v128.load64_zero(ptr);
-  return i64x2.extract_lane(i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8), 0);
-}
 
 /** Writes each pending row's word. A row that lacks its group's shared bytes gets the group's least or greatest. */
 export function textWords(

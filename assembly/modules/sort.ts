@@ -1,0 +1,1 @@
+export { sortSome } from '../sort/radix';
