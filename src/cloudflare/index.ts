@@ -1,4 +1,4 @@
-export type { NamespaceLike } from './platform.js';
-export type { ShardStats } from './protocol.js';
-export { ShardedTable, type ShardOptions, type TabletInfo } from './sharded-table.js';
-export { Tablet } from './tablet.js';
+export { ShardedTable, type ShardOptions, type TabletInfo } from './client/sharded-table.js';
+export { Tablet } from './durable-object.js';
+export type { ShardStats } from './protocol/messages.js';
+export type { NamespaceLike } from './protocol/platform.js';

@@ -1,11 +1,11 @@
 // What each kind of change does to a layout. The owner carries out the plan.
-import { fail, show } from '../base/errors.js';
-import { RangeRouter } from '../route/range-router.js';
-import type { Call } from './call.js';
-import { BASE, checkTablets, Layout } from './layout.js';
-import type { NamespaceLike } from './platform.js';
-import type { Change, Ranging, StoredIndex, StoredLayout } from './protocol.js';
-import { checkSameTable } from './table-link.js';
+import { fail, show } from '../../base/errors.js';
+import { RangeRouter } from '../../route/range-router.js';
+import { checkSameTable } from '../client/table-link.js';
+import type { Call } from '../protocol/call.js';
+import { BASE, checkTablets, Layout } from '../protocol/layout.js';
+import type { Change, Ranging, StoredIndex, StoredLayout } from '../protocol/messages.js';
+import type { NamespaceLike } from '../protocol/platform.js';
 
 /** The tablets that a change touches, and the layout that it leads to. */
 export interface ChangePlan {

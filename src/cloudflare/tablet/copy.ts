@@ -1,19 +1,19 @@
 // A tablet's side of a split or an index build.
 
 import type { Table } from 'apache-arrow/table';
-import type { Budget } from '../base/budget.js';
-import { findColumn } from '../base/names.js';
-import { type Scalar, scalarAt } from '../column/plain/scalars.js';
-import type { Key } from '../keys/order.js';
-import { sampleRows } from '../route/balance.js';
-import { RangeRouter } from '../route/range-router.js';
+import { findColumn } from '../../base/names.js';
+import { type Scalar, scalarAt } from '../../column/plain/scalars.js';
+import type { Scope } from '../../engine/scope.js';
+import type { Key } from '../../keys/order.js';
+import { sampleRows } from '../../route/balance.js';
+import { RangeRouter } from '../../route/range-router.js';
+import { decodeBlock, encodeBlocks } from '../protocol/blocks.js';
+import { type Call, inParallel } from '../protocol/call.js';
+import { keyColumns, Splitter } from '../protocol/layout.js';
+import type { Copy, CopyPosition, Parcel, Ranging } from '../protocol/messages.js';
+import { findNamespace } from '../protocol/platform.js';
 import { type BlockStore, weightOf } from './block-store.js';
-import { decodeBlock, encodeBlocks, scoped } from './blocks.js';
-import { type Call, inParallel } from './call.js';
-import { keyColumns, Ranger } from './layout.js';
 import type { Ledger } from './ledger.js';
-import { findNamespace } from './platform.js';
-import type { Copy, CopyPosition, Parcel, Ranging } from './protocol.js';
 
 /** The share of `maxMemory` that one step reads. It is held about four times over. */
 const STEP_SHARE = 1 / 16;
@@ -36,18 +36,18 @@ function sampleKeys(block: Table, names: readonly string[], count: number): Key[
 }
 
 /** Two ranges that part a tablet's rows at their median key, unless there is no place to part them. */
-export function findMedian(budget: Budget, store: BlockStore, { keys, ranges }: Ranging): Ranging | undefined {
+export function findMedian(scope: Scope, store: BlockStore, { keys, ranges }: Ranging): Ranging | undefined {
   const all = store.list();
   const entries = sampleRows(all.length, Math.min(all.length, SAMPLE_BLOCKS)).map((i) => all[i]);
   const rows = entries.reduce((total, entry) => total + entry.rows, 0);
   const bytes = entries.reduce((total, entry) => total + entry.size, 0);
   const share = Math.min(1, SAMPLE_KEYS / rows, (2 * MAX_STEP_BYTES) / bytes);
-  const sample = entries.flatMap((entry) =>
-    scoped(budget, () => {
-      budget.check(entry.rows);
-      return sampleKeys(decodeBlock(budget, store.read(budget, entry)), keys, Math.ceil(entry.rows * share));
-    }),
-  );
+  const sample = entries.flatMap((entry) => {
+    scope.budget.check(entry.rows);
+    const found = sampleKeys(decodeBlock(scope, store.read(scope, entry)), keys, Math.ceil(entry.rows * share));
+    scope.close();
+    return found;
+  });
   const { types } = RangeRouter.fromJSON(ranges).space;
   const halves = RangeRouter.balanced(keyColumns(types, sample), 2);
   return halves.size === 2 ? { keys, ranges: halves.toJSON() } : undefined;
@@ -65,27 +65,27 @@ export async function copyStep(
   step: Copy,
 ): Promise<CopyPosition | undefined> {
   const { budget } = call;
-  const ranger = new Ranger(step);
+  const splitter = new Splitter(step);
   const namespace = findNamespace(env, step.owner);
   const { position, attempts, done, ...records } = ledger.after(step.after);
   const inserts = records.inserts.map(({ id, source }) => ({ id, source: step.source ?? source }));
   const shares = step.targets.map((): Parcel['blocks'][number][] => []);
   const stepBytes = Math.min(MAX_STEP_BYTES, budget.maxMemory * STEP_SHARE);
   let { block } = position;
-  scoped(budget, () => {
-    const read = new Map<string | null, Table[]>();
-    for (let entry = store.after(block), size = 0; entry && size < stepBytes; entry = store.after(block)) {
-      const tables = read.get(entry.attempt) ?? [];
-      read.set(entry.attempt, [...tables, decodeBlock(budget, store.read(budget, entry))]);
-      block = entry.id;
-      size += weightOf(entry);
+  const scope = call.scope.child();
+  const read = new Map<string | null, Table[]>();
+  for (let entry = store.after(block), size = 0; entry && size < stepBytes; entry = store.after(block)) {
+    const tables = read.get(entry.attempt) ?? [];
+    read.set(entry.attempt, [...tables, decodeBlock(scope, store.read(scope, entry))]);
+    block = entry.id;
+    size += weightOf(entry);
+  }
+  for (const [attempt, tables] of read) {
+    for (const { tablet, rows } of splitter.split(scope, tables)) {
+      shares[tablet].push(...encodeBlocks(scope, [rows]).map((each) => ({ ...each, attempt })));
     }
-    for (const [attempt, tables] of read) {
-      for (const { tablet, rows } of ranger.split(budget, tables)) {
-        shares[tablet].push(...encodeBlocks(budget, [rows]).map((each) => ({ ...each, attempt })));
-      }
-    }
-  });
+  }
+  scope.close();
   const finished = done && !store.after(block);
   await inParallel(shares, async (blocks, i) => {
     if (blocks.length + inserts.length + attempts.length === 0) return;

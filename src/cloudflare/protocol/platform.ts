@@ -1,5 +1,5 @@
 // Durable Objects, typed by shape so that Cloudflare's type package is not needed.
-import { fail } from '../base/errors.js';
+import { fail } from '../../base/errors.js';
 
 /** The binding of the {@link Tablet} class: a `DurableObjectNamespace`. */
 export interface NamespaceLike {

@@ -1,8 +1,8 @@
-import { fail, show } from '../base/errors.js';
-import type { Call } from './call.js';
-import { Layout } from './layout.js';
-import { type Address, addressOf, type NamespaceLike } from './platform.js';
-import type { StoredLayout } from './protocol.js';
+import { fail, show } from '../../base/errors.js';
+import type { Call } from '../protocol/call.js';
+import { Layout } from '../protocol/layout.js';
+import type { StoredLayout } from '../protocol/messages.js';
+import { type Address, addressOf, type NamespaceLike } from '../protocol/platform.js';
 
 /** How often a caller may be turned away with no change of layout to show for it. */
 const MAX_REFUSALS = 12;

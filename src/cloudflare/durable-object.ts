@@ -1,10 +1,20 @@
 import { DurableObject } from 'cloudflare:workers';
-import { Owner, type OwnerState } from './owner.js';
-import type { Storage } from './platform.js';
-import type { Change, Copy, CopyPosition, CursorStub, Page, Parcel, Ranging, Read, Release } from './protocol.js';
-import { answer, type Reply, type StoredLayout, type Terms, unwrap, type Write } from './protocol.js';
-import { Shard, type ShardState } from './shard.js';
-import { StateRecord } from './state.js';
+import { Owner, type OwnerState } from './owner/owner.js';
+import type {
+  Change,
+  Copy,
+  CopyPosition,
+  CursorStub,
+  Page,
+  Parcel,
+  Ranging,
+  Read,
+  Release,
+} from './protocol/messages.js';
+import { answer, type Reply, type StoredLayout, type Terms, unwrap, type Write } from './protocol/messages.js';
+import type { Storage } from './protocol/platform.js';
+import { StateRecord } from './protocol/state-record.js';
+import { TabletServer, type TabletState } from './tablet/tablet-server.js';
 
 /** `DurableObject`, typed so that `DurableObjectNamespace<Tablet>` compiles with Cloudflare's types, and all else without. */
 const Base = DurableObject as new (ctx: object, env: unknown) => { __DURABLE_OBJECT_BRAND: never };
@@ -14,9 +24,9 @@ const Base = DurableObject as new (ctx: object, env: unknown) => { __DURABLE_OBJ
  * One object owns each table's layout, and one holds each tablet. Its methods are not for calling directly.
  */
 export class Tablet extends Base {
-  readonly #record: StateRecord<OwnerState | ShardState>;
+  readonly #record: StateRecord<OwnerState | TabletState>;
   readonly #owner: Owner;
-  readonly #shard: Shard;
+  readonly #tablet: TabletServer;
 
   /** Called by the runtime, never by you. */
   constructor(ctx: object, env: unknown) {
@@ -25,12 +35,12 @@ export class Tablet extends Base {
     this.#record = new StateRecord(storage);
     // An object's name decides which of the two is ever called.
     this.#owner = new Owner(storage, env as object, this.#record as StateRecord<OwnerState>);
-    this.#shard = new Shard(storage, env as object, this.#record as StateRecord<ShardState>);
+    this.#tablet = new TabletServer(storage, env as object, this.#record as StateRecord<TabletState>);
   }
 
   /** Called by the runtime, to finish an interrupted change or to discard what an insert left behind. */
   async alarm(): Promise<void> {
-    await (this.#record.get()?.role === 'owner' ? this.#owner : this.#shard).alarm();
+    await (this.#record.get()?.role === 'owner' ? this.#owner : this.#tablet).alarm();
   }
 
   /** @internal */
@@ -49,24 +59,24 @@ export class Tablet extends Base {
   }
 
   /** @internal */
-  start(state: Pick<ShardState, 'version' | 'origin'>): Promise<Reply<void>> {
-    return answer(() => this.#shard.start(state));
+  start(state: Pick<TabletState, 'version' | 'origin'>): Promise<Reply<void>> {
+    return answer(() => this.#tablet.start(state));
   }
 
   /** @internal Gives the most memory that it counted. */
   write(terms: Terms, write: Write): Promise<Reply<number>> {
-    return answer(() => this.#shard.write(terms, write));
+    return answer(() => this.#tablet.write(terms, write));
   }
 
   /** @internal */
   abandon(attempt: string): Promise<Reply<void>> {
-    return answer(() => this.#shard.abandon(attempt));
+    return answer(() => this.#tablet.abandon(attempt));
   }
 
   /** @internal Gives the first page, and a cursor if there are more. */
   read(terms: Terms, read: Read): Promise<Reply<[Page, CursorStub?]>> {
     return answer(async (): Promise<[Page, CursorStub?]> => {
-      const cursor = this.#shard.read(terms, read);
+      const cursor = this.#tablet.read(terms, read);
       const page = unwrap(await cursor.next());
       return page.done ? [page] : [page, cursor];
     });
@@ -74,26 +84,26 @@ export class Tablet extends Base {
 
   /** @internal */
   size(version: number): Promise<Reply<{ numRows: number; byteLength: number }>> {
-    return answer(() => this.#shard.size(version));
+    return answer(() => this.#tablet.size(version));
   }
 
   /** @internal */
   median(terms: Terms, ranging: Ranging): Promise<Reply<Ranging | undefined>> {
-    return answer(() => this.#shard.median(terms, ranging));
+    return answer(() => this.#tablet.median(terms, ranging));
   }
 
   /** @internal */
   copy(terms: Terms, step: Copy): Promise<Reply<CopyPosition | undefined>> {
-    return answer(() => this.#shard.copy(terms, step));
+    return answer(() => this.#tablet.copy(terms, step));
   }
 
   /** @internal */
   receive(terms: Terms, parcel: Parcel): Promise<Reply<void>> {
-    return answer(() => this.#shard.receive(terms, parcel));
+    return answer(() => this.#tablet.receive(terms, parcel));
   }
 
   /** @internal */
   release(release: Release): Promise<Reply<void>> {
-    return answer(() => this.#shard.release(release));
+    return answer(() => this.#tablet.release(release));
   }
 }

@@ -4,17 +4,22 @@ import { Type } from 'apache-arrow/enum';
 import { type Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Int32 } from 'apache-arrow/type';
-import type { Budget } from '../base/budget.js';
-import { findColumn } from '../base/names.js';
-import { makeBatch, makeTable } from '../column/arrow/batches.js';
-import { rangeBytes } from '../column/arrow/chunked.js';
-import { tableFrom } from '../column/table/to-table.js';
-import { Context } from '../engine/context.js';
-import { decodeTable, encodeTable } from '../io/ipc/bytes.js';
-import { MemoryTable } from '../memory-table/memory-table.js';
-import { fromBase64, toBase64 } from '../runtime/base64.js';
-import { type AnyType, dictionaryType, widthOf, withChildren, withType } from '../types/traits.js';
-import type { Block } from './protocol.js';
+import type { Budget } from '../../base/budget.js';
+import { findColumn } from '../../base/names.js';
+import { makeTable } from '../../column/arrow/batches.js';
+import { rangeBytes } from '../../column/arrow/chunked.js';
+import { Frame } from '../../column/frame.js';
+import { emitBatches, schemaOf } from '../../column/gather.js';
+import { readSource } from '../../column/table/source.js';
+import { tableFrom } from '../../column/table/to-table.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import { decodeTable, encodeTable } from '../../io/ipc/bytes.js';
+import { MemoryTable } from '../../memory-table/memory-table.js';
+import { fromBase64, toBase64 } from '../../runtime/base64.js';
+import { type AnyType, dictionaryType, widthOf, withChildren, withType } from '../../types/traits.js';
+import type { Block } from './messages.js';
 
 /** About the size of a block: large enough to hide the cost of a call, and half of what a row of SQLite may hold. */
 export const BLOCK_BYTES = 2 ** 20;
@@ -24,14 +29,9 @@ export const LEAST_ROW_BYTES = 8;
 const OVERSIZE_BYTES = 1.5 * BLOCK_BYTES;
 const ONE_BATCH = { blockRows: Infinity, blockBytes: 2 * BLOCK_BYTES };
 
-/** Runs `job`, and then releases whatever it left counted in `budget`. */
-export function scoped<T>(budget: Budget, job: () => T): T {
-  const { held } = budget;
-  try {
-    return job();
-  } finally {
-    budget.release(budget.held - held);
-  }
+/** The bytes of some blocks. */
+export function totalBytes(blocks: readonly Uint8Array[]): number {
+  return blocks.reduce((total, { byteLength }) => total + byteLength, 0);
 }
 
 /** About the bytes of a table's rows, leaving out dictionaries. */
@@ -53,28 +53,37 @@ function encodeRows(budget: Budget, table: Table): Block[] {
 }
 
 /** The rows of tables with the same columns, as blocks of nearly equal size: at least one, unless there is no table. */
-export function encodeBlocks(budget: Budget, tables: readonly Table[]): Block[] {
+export function encodeBlocks({ budget }: Scope, tables: readonly Table[]): Block[] {
   if (tables.length === 0) return [];
   const whole = tables.length === 1 ? tables[0] : new Context(budget).run((scope) => tableFrom(scope, tables));
   return encodeRows(budget, whole);
 }
 
-/** A block's rows, which stay counted in `budget`. */
-export function decodeBlock(budget: Budget, bytes: Uint8Array): Table {
-  const table = decodeTable(bytes, budget);
-  budget.reserve(bytes.length, 'A block');
+/** Hands the rows of a frame to `emit`, as blocks. */
+export function* emitBlocks(scope: Scope, frame: Frame, emit: (bytes: Uint8Array) => void): Work<void> {
+  if (frame.numRows === 0) return;
+  const schema = yield* schemaOf(frame);
+  yield* emitBatches(scope, frame, schema, (batch) => {
+    for (const { bytes } of encodeBlocks(scope, [makeTable(schema, [batch])])) emit(bytes);
+  });
+}
+
+/** A block's rows, which `scope` holds. */
+export function decodeBlock(scope: Scope, bytes: Uint8Array): Table {
+  const table = decodeTable(bytes, scope.budget);
+  scope.hold(bytes.length, 'A block');
   return table;
 }
 
-/** Some columns of a table. `what` names it, as in "the table". */
-export function selectColumns({ schema, batches }: Table, names: readonly string[], what: string): Table {
-  const places = names.map((name) => schema.fields.indexOf(findColumn(schema.fields, name, what)));
-  const pick = <T>(all: readonly T[]): T[] => places.map((place) => all[place]);
-  const chosen = new Schema(pick(schema.fields), schema.metadata);
-  return makeTable(
-    chosen,
-    batches.map(({ data }) => makeBatch(chosen, data.length, pick(data.children))),
-  );
+/** The rows of one block or more, as a frame. */
+export function* decodeFrame(scope: Scope, blocks: readonly Uint8Array[]): Work<Frame> {
+  const tables = blocks.map((bytes) => decodeBlock(scope, bytes));
+  return Frame.of(scope, yield* readSource(scope, tables));
+}
+
+/** Some columns of the table's rows. */
+export function selectColumns(frame: Frame, names: readonly string[]): Frame {
+  return frame.withColumns(names.map((name) => findColumn(frame.columns, name, 'the table')));
 }
 
 /** A table of `schema` with no rows. */

@@ -1,24 +1,24 @@
 import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Schema } from 'apache-arrow/schema';
-import { Budget } from '../base/budget.js';
-import { fail, show } from '../base/errors.js';
-import { LIMIT_RULES, type Limits } from '../base/limits.js';
-import { CALLBACK, checkOptions, checkValue, NAMES, oneOf, type Rule, TEXT, TEXT_LIST } from '../base/options.js';
-import { SCHEMA, type TableLike } from '../column/table/table-like.js';
-import { Decoder } from '../io/ipc/decoder.js';
-import { Repacker } from '../io/ipc/repacker.js';
-import { type JoinOptions, KEY_RULES, keyNames } from '../join/options.js';
-import { inputOf } from '../memory-table/input.js';
-import { RANGES, type RangeRouter } from '../route/range-router.js';
-import { BLOCK_BYTES, decodeSchema, encodeSchema, selectColumns } from './blocks.js';
-import { Call, inParallel } from './call.js';
-import { Insert } from './insert.js';
-import { planGlobalJoin, planRangeJoin, type ReadPlan } from './join-plan.js';
-import { BASE, defineIndex } from './layout.js';
-import type { NamespaceLike } from './platform.js';
-import { type Change, type JoinShape, type ShardStats, type StoredLayout, TurnedAway } from './protocol.js';
-import { readIndex } from './read.js';
+import { Budget } from '../../base/budget.js';
+import { fail, show } from '../../base/errors.js';
+import { LIMIT_RULES, type Limits } from '../../base/limits.js';
+import { CALLBACK, checkOptions, checkValue, NAMES, oneOf, type Rule, TEXT, TEXT_LIST } from '../../base/options.js';
+import { SCHEMA, type TableLike } from '../../column/table/table-like.js';
+import { Decoder } from '../../io/ipc/decoder.js';
+import { Repacker } from '../../io/ipc/repacker.js';
+import { type JoinOptions, KEY_RULES, keyNames, NAMING_RULES } from '../../join/options.js';
+import { inputOf } from '../../memory-table/input.js';
+import { RANGES, type RangeRouter } from '../../route/range-router.js';
+import { BLOCK_BYTES, decodeSchema, encodeSchema } from '../protocol/blocks.js';
+import { Call, inParallel } from '../protocol/call.js';
+import { BASE, defineIndex } from '../protocol/layout.js';
+import { type Change, type JoinShape, type ShardStats, type StoredLayout, TurnedAway } from '../protocol/messages.js';
+import type { NamespaceLike } from '../protocol/platform.js';
+import { readIndex } from './read-index.js';
+import { planGlobalJoin, planRangeJoin, planScan, type ReadPlan } from './read-plan.js';
 import { ownerOf, TableLink } from './table-link.js';
+import { Insert } from './write.js';
 
 /** The limits of a call that moves rows, and a way to learn what it cost. */
 export interface ShardOptions extends Limits {
@@ -55,7 +55,7 @@ const SHARD_RULES = { ...LIMIT_RULES, onStats: CALLBACK };
 const JOIN_RULES = {
   ...KEY_RULES,
   how: oneOf('inner', 'left', 'semi', 'anti'),
-  suffix: TEXT,
+  ...NAMING_RULES,
   columns: COLUMNS,
   onStats: CALLBACK,
 };
@@ -148,8 +148,7 @@ export class ShardedTable {
     const link = this.#link;
     return this.#read(new Call(options), options, true, async (call) => {
       const layout = link.layout.indexes.some((index) => index.name === name) ? link.layout : await link.reload(call);
-      const empty = columns ? selectColumns(layout.empty, columns, 'the table') : layout.empty;
-      return { index: layout.index(name), reader: () => ({ columns }), empty };
+      return planScan(call, layout, name, columns);
     });
   }
 
@@ -157,12 +156,25 @@ export class ShardedTable {
   join(
     right: TableLike | ShardedTable,
     options: { how?: 'inner' | 'left' | 'semi' | 'anti' } & ShardOptions &
-      Pick<JoinOptions, 'on' | 'leftOn' | 'rightOn' | 'suffix' | 'columns' | 'nullsEqual'>,
+      Pick<
+        JoinOptions,
+        'on' | 'leftOn' | 'rightOn' | 'suffix' | 'prefix' | 'clash' | 'indicator' | 'columns' | 'nullsEqual'
+      >,
   ): AsyncIterable<RecordBatch> {
     checkOptions('join', options, JOIN_RULES);
-    const { how, suffix, columns, nullsEqual, on, leftOn, rightOn } = options ?? {};
+    const { how, suffix, prefix, clash, indicator, columns, nullsEqual, on, leftOn, rightOn } = options ?? {};
     const names = keyNames({ on, leftOn, rightOn });
-    const shape: JoinShape = { leftOn: [...names.left], rightOn: [...names.right], how, suffix, columns, nullsEqual };
+    const shape: JoinShape = {
+      leftOn: [...names.left],
+      rightOn: [...names.right],
+      how,
+      suffix,
+      prefix,
+      clash,
+      indicator,
+      columns,
+      nullsEqual,
+    };
     return this.#read(new Call(options), options, false, async (call) =>
       right instanceof ShardedTable
         ? planRangeJoin(call, this.#link, right.#link, shape)

@@ -1,8 +1,8 @@
 // Reading the tablets of an index: by a caller, or by a tablet that needs its part of another table.
-import { BLOCK_BYTES } from './blocks.js';
-import { type Call, CONNECTIONS, messageBytes, totalBytes } from './call.js';
-import type { Index } from './layout.js';
-import { type CursorStub, type Page, type Read, TurnedAway } from './protocol.js';
+import { BLOCK_BYTES, totalBytes } from '../protocol/blocks.js';
+import { type Call, CONNECTIONS, messageBytes } from '../protocol/call.js';
+import type { Index } from '../protocol/layout.js';
+import { type CursorStub, type Page, type Read, TurnedAway } from '../protocol/messages.js';
 import type { TableLink } from './table-link.js';
 
 /** The share of `maxMemory` that reading one more tablet at once calls for. */
@@ -12,8 +12,8 @@ const LANE_BYTES = 4 * BLOCK_BYTES;
 export type Reader = (index: Index, tablet: number) => Omit<Read, 'version'> | undefined;
 
 async function open(call: Call, link: TableLink, name: string, read: Read): Promise<[Page, CursorStub?]> {
-  const mend = 'Send fewer columns, or make it a sharded table.';
-  call.count({ bytesSent: messageBytes(read.join?.right ?? [], 'The right side', mend) });
+  const fix = 'Send fewer columns, or make it a sharded table.';
+  call.count({ bytesSent: messageBytes(read.join?.right ?? [], 'The right side', fix) });
   return call.ask(link.namespace, name, async (tablet, terms) => {
     const reply = await tablet.read(terms, read);
     // This also catches a reply that comes after the caller has stopped waiting.
@@ -47,12 +47,13 @@ async function* readTablet(
   }
   let [page, cursor] = opened;
   opened = undefined;
+  const lease = call.scope.child();
   for (;;) {
     const bytesReceived = totalBytes(page.blocks);
     call.count({ bytesReceived });
-    call.budget.reserve(bytesReceived, 'A page of the result');
+    lease.hold(bytesReceived, 'A page of the result');
     yield* page.blocks;
-    call.budget.release(bytesReceived);
+    lease.close();
     if (page.done) break;
     page = await call.receive(() => (cursor as CursorStub).next());
   }

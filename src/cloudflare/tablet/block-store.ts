@@ -1,8 +1,9 @@
 // A tablet's blocks. Their bytes have a table of their own, so that a commit does not write them again.
-import { Budget } from '../base/budget.js';
-import { BLOCK_BYTES, decodeBlock, encodeBlocks, LEAST_ROW_BYTES, scoped } from './blocks.js';
-import type { Storage } from './platform.js';
-import type { Block } from './protocol.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import { BLOCK_BYTES, decodeBlock, encodeBlocks, LEAST_ROW_BYTES } from '../protocol/blocks.js';
+import type { Block } from '../protocol/messages.js';
+import type { Storage } from '../protocol/platform.js';
 
 /** A row of SQLite may have 2 MB, so a block with one very long value is stored in parts. */
 const PART_BYTES = 1_900_000;
@@ -52,9 +53,9 @@ export class BlockStore {
     return this.#sql.exec<BlockEntry>('SELECT * FROM blocks WHERE id > ? ORDER BY id LIMIT 1', id).toArray()[0];
   }
 
-  /** A block's bytes, which stay counted in `budget`. */
-  read(budget: Budget, { id, size }: BlockEntry): Uint8Array {
-    budget.reserve(size, 'A stored block');
+  /** A block's bytes, which `scope` holds. */
+  read(scope: Scope, { id, size }: BlockEntry): Uint8Array {
+    scope.hold(size, 'A stored block');
     const query = 'SELECT start, bytes FROM parts WHERE block = ?';
     const parts = this.#sql.exec<{ start: number; bytes: ArrayBuffer }>(query, id).toArray();
     if (parts.length === 1) return new Uint8Array(parts[0].bytes);
@@ -83,7 +84,7 @@ export class BlockStore {
   /** Merges the small blocks at the end of an attempt's, or of the committed ones. No read may be using them. */
   squash(attempt: string | null): void {
     // This is the tablet's own work, which a caller's limits must not make fail.
-    const budget = new Budget();
+    const scope = new Context();
     const query = `SELECT * FROM blocks WHERE attempt IS ?1 AND id > coalesce(
       (SELECT id FROM blocks WHERE attempt IS ?1 AND max(size, rows * ?3) >= ?2 ORDER BY id DESC LIMIT 1), 0) ORDER BY id`;
     const small = this.#sql.exec<BlockEntry>(query, attempt, SMALL_BYTES, LEAST_ROW_BYTES).toArray();
@@ -92,10 +93,11 @@ export class BlockStore {
       while (count < small.length && size + weightOf(small[count]) <= BLOCK_BYTES) size += weightOf(small[count++]);
       if (count === small.length && count < SMALL_BLOCKS && size < BLOCK_BYTES * 0.75) return;
       const run = small.splice(0, count);
-      const merged = scoped(budget, () => {
-        const tables = run.map((entry) => decodeBlock(budget, this.read(budget, entry)));
-        return encodeBlocks(budget, tables);
-      });
+      const merged = encodeBlocks(
+        scope,
+        run.map((entry) => decodeBlock(scope, this.read(scope, entry))),
+      );
+      scope.close();
       if (merged.length >= run.length) continue;
       for (const { id } of run) this.#remove('id = ?', id);
       for (const [i, block] of merged.entries()) this.add(block, attempt, run[i].id);

@@ -1,6 +1,7 @@
 // What crosses between callers, tablets and a table's owner. Only plain data does, so errors travel as values.
-import { ArrowJoinError, type ErrorCode } from '../base/errors.js';
-import type { JoinOptions } from '../join/options.js';
+
+import { ArrowJoinError, type ErrorCode } from '../../base/errors.js';
+import type { JoinOptions, NamingOptions } from '../../join/options.js';
 import type { Address } from './platform.js';
 
 /** What is left of the caller's limits. */
@@ -89,10 +90,11 @@ export interface RemoteSide extends Required<Selection> {
 }
 
 /** The options of a join that decide its rows. */
-export type JoinShape = Pick<JoinOptions, 'how' | 'suffix' | 'columns' | 'nullsEqual'> & {
-  leftOn: string[];
-  rightOn: string[];
-};
+export type JoinShape = Pick<JoinOptions, 'how' | 'nullsEqual'> &
+  NamingOptions & {
+    leftOn: string[];
+    rightOn: string[];
+  };
 
 /** A scan of a tablet, or a join beside it. */
 export interface Read extends Selection {
@@ -172,3 +174,19 @@ export type Change = { readonly owner: Address; readonly table: string; readonly
   | { readonly kind: 'split'; readonly uid: string; readonly index: string; readonly tablet: number }
   | { readonly kind: 'drop'; readonly uid: string }
 );
+
+/** The methods of the Durable Object, as its callers see them. */
+export interface TabletStub {
+  layout(terms: Terms, seen: number): Promise<Reply<StoredLayout | undefined>>;
+  change(terms: Terms, change: Change): Promise<Reply<StoredLayout | undefined>>;
+  cancel(token: string): Promise<Reply<void>>;
+  start(start: { version: number; origin?: Ranging }): Promise<Reply<void>>;
+  write(terms: Terms, write: Write): Promise<Reply<number>>;
+  abandon(attempt: string): Promise<Reply<void>>;
+  read(terms: Terms, read: Read): Promise<Reply<[Page, CursorStub?]>>;
+  size(version: number): Promise<Reply<{ numRows: number; byteLength: number }>>;
+  median(terms: Terms, ranging: Ranging): Promise<Reply<Ranging | undefined>>;
+  copy(terms: Terms, step: Copy): Promise<Reply<CopyPosition | undefined>>;
+  receive(terms: Terms, parcel: Parcel): Promise<Reply<void>>;
+  release(release: Release): Promise<Reply<void>>;
+}

@@ -1,5 +1,5 @@
-import type { Storage } from './platform.js';
-import type { CopyPosition, Parcel } from './protocol.js';
+import type { CopyPosition, Parcel } from '../protocol/messages.js';
+import type { Storage } from '../protocol/platform.js';
 
 /** The `source` of an insert whose rows for this tablet are all here. */
 export const WHOLE = -1;

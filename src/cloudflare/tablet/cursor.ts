@@ -1,16 +1,14 @@
 import { RpcTarget } from 'cloudflare:workers';
-import { ArrowJoinError } from '../base/errors.js';
-import { BLOCK_BYTES } from './blocks.js';
-import { type Call, messageBytes } from './call.js';
-import { answer, type Page, type Reply } from './protocol.js';
+import { ArrowJoinError } from '../../base/errors.js';
+import { BLOCK_BYTES } from '../protocol/blocks.js';
+import { type Call, messageBytes } from '../protocol/call.js';
+import { answer, type Page, type Reply } from '../protocol/messages.js';
+import type { Output } from './snapshot.js';
 
 /** How long a read with no deadline waits to be asked for its next page. */
 const IDLE_MS = 600_000;
 /** A page ends after this many stored blocks, even with no rows to show, so that no one call runs for long. */
 const PAGE_STEPS = 64;
-
-/** What a read gives: blocks of output, and `undefined` after each stored block that it has been through. */
-export type Output = AsyncGenerator<Uint8Array | undefined, void>;
 
 /** A read in progress on a tablet. It works only when asked for a page, and lets go of everything at its deadline. */
 export class Cursor extends RpcTarget {

@@ -5,19 +5,19 @@ import type { Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Binary, type DataType, Float64, Utf8 } from 'apache-arrow/type';
 import { Vector } from 'apache-arrow/vector';
-import type { Budget } from '../base/budget.js';
-import { fail, show, showAll } from '../base/errors.js';
-import { findColumn } from '../base/names.js';
-import { fromScalars } from '../column/plain/from-values.js';
-import { scalarAt } from '../column/plain/scalars.js';
-import type { TableLike } from '../column/table/table-like.js';
-import { toTable } from '../column/table/to-table.js';
-import { compareKeys, type Key } from '../keys/order.js';
-import { RangeRouter } from '../route/range-router.js';
-import { TabletRouter } from '../route/tablet-router.js';
-import { familyOf, valueType } from '../types/traits.js';
+import { fail, show, showAll } from '../../base/errors.js';
+import { findColumn } from '../../base/names.js';
+import { fromScalars } from '../../column/plain/from-values.js';
+import { scalarAt } from '../../column/plain/scalars.js';
+import type { TableLike } from '../../column/table/table-like.js';
+import { toTable } from '../../column/table/to-table.js';
+import type { Scope } from '../../engine/scope.js';
+import { compareKeys, type Key } from '../../keys/order.js';
+import { RangeRouter } from '../../route/range-router.js';
+import { TabletRouter } from '../../route/tablet-router.js';
+import { familyOf, valueType } from '../../types/traits.js';
 import { decodeSchema } from './blocks.js';
-import type { Ranging, StoredIndex, StoredLayout } from './protocol.js';
+import type { Ranging, RemoteSide, StoredIndex, StoredLayout } from './messages.js';
 
 /** The name of a table's first index. */
 export const BASE = 'base';
@@ -67,7 +67,7 @@ export function defineIndex(schema: Schema, name: string, keys: readonly string[
 }
 
 /** Splits rows by key ranges. */
-export class Ranger {
+export class Splitter {
   readonly keys: readonly string[];
   readonly ranges: RangeRouter;
   readonly #router: TabletRouter;
@@ -78,14 +78,14 @@ export class Ranger {
     this.#router = new TabletRouter({ keys, indexes: { [BASE]: { ranges: this.ranges } } });
   }
 
-  /** The rows of each range that has any. They stay counted in `budget`. */
-  split(budget: Budget, rows: TableLike): { tablet: number; rows: Table }[] {
+  /** The rows of each range that has any. */
+  split({ budget }: Scope, rows: TableLike): { tablet: number; rows: Table }[] {
     return this.#router.splitWithin(budget, rows);
   }
 }
 
 /** One index, in one version of the layout. */
-export class Index extends Ranger {
+export class Index extends Splitter {
   readonly name: string;
   readonly version: number;
   readonly tablets: readonly string[];
@@ -129,4 +129,13 @@ export class Layout {
       fail('INVALID_ARGUMENT', `There is no index ${show(name)}. The indexes are: ${showAll(names)}.`)
     );
   }
+}
+
+/** A test of whether a tablet may have keys `within` a range. The two may have boundaries of different types. */
+export function overlapping({ ranges, range }: RemoteSide['within']): (index: Index, tablet: number) => boolean {
+  const ours = RangeRouter.fromJSON(ranges);
+  const place = (router: RangeRouter, { space }: RangeRouter, boundary: number): number =>
+    router.route(keyColumns(space.types, [space.keys[boundary]]))[0];
+  return ({ ranges: theirs }, tablet) =>
+    (range === 0 || place(theirs, ours, 0) <= tablet) && (tablet === 0 || place(ours, theirs, tablet - 1) <= range);
 }

@@ -1,4 +1,4 @@
-import { fail } from '../base/errors.js';
+import { fail } from '../../base/errors.js';
 import type { Storage } from './platform.js';
 
 /** The version of everything that an object stores. docs/workers.md describes it. */

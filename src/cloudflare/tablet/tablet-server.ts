@@ -1,19 +1,22 @@
 // The part of a Tablet object that holds one range of one index.
-import { Budget } from '../base/budget.js';
-import { fail } from '../base/errors.js';
+
+import { Budget } from '../../base/budget.js';
+import { fail } from '../../base/errors.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import { decodeBlock, encodeBlocks, totalBytes } from '../protocol/blocks.js';
+import { Call } from '../protocol/call.js';
+import { Splitter } from '../protocol/layout.js';
+import type { Block, Copy, CopyPosition, Parcel, Ranging, Read, Release, Terms, Write } from '../protocol/messages.js';
+import { TurnedAway } from '../protocol/messages.js';
+import type { Storage } from '../protocol/platform.js';
+import type { StateRecord } from '../protocol/state-record.js';
 import { BlockStore } from './block-store.js';
-import { decodeBlock, encodeBlocks, scoped } from './blocks.js';
-import { Call, totalBytes } from './call.js';
 import { copyStep, findMedian } from './copy.js';
 import { Cursor } from './cursor.js';
-import { Ranger } from './layout.js';
 import { Ledger, WHOLE } from './ledger.js';
-import type { Storage } from './platform.js';
-import type { Block, Copy, CopyPosition, Parcel, Ranging, Read, Release, Terms, Write } from './protocol.js';
-import { TurnedAway } from './protocol.js';
-import { serveRead } from './serve.js';
-import type { StateRecord } from './state.js';
-import type { Stored } from './tablet-join.js';
+import { serveRead } from './serve-read.js';
+import { Snapshot } from './snapshot.js';
 
 /** How long the hidden blocks of an insert with no deadline outlive its last write. */
 const ATTEMPT_MS = 24 * 3_600_000;
@@ -21,7 +24,7 @@ const ATTEMPT_MS = 24 * 3_600_000;
 const LATER_MS = 60_000;
 
 /** What a tablet stores about itself. */
-export interface ShardState {
+export interface TabletState {
   readonly role: 'shard';
   /** The oldest layout that it serves. */
   readonly version: number;
@@ -35,16 +38,16 @@ export interface ShardState {
 }
 
 /** One tablet's rows, and the rules for reaching them. */
-export class Shard {
+export class TabletServer {
   readonly #storage: Storage;
   readonly #env: object;
-  readonly #record: StateRecord<ShardState>;
+  readonly #record: StateRecord<TabletState>;
   readonly #blocks: BlockStore;
   readonly #ledger: Ledger;
   /** The reads that are using blocks. */
   #readers = 0;
 
-  constructor(storage: Storage, env: object, record: StateRecord<ShardState>) {
+  constructor(storage: Storage, env: object, record: StateRecord<TabletState>) {
     this.#storage = storage;
     this.#env = env;
     this.#record = record;
@@ -52,7 +55,7 @@ export class Shard {
     this.#ledger = new Ledger(storage);
   }
 
-  start({ version, origin }: Pick<ShardState, 'version' | 'origin'>): void {
+  start({ version, origin }: Pick<TabletState, 'version' | 'origin'>): void {
     this.#storage.transactionSync(() => {
       this.#blocks.create();
       this.#ledger.create();
@@ -63,15 +66,16 @@ export class Shard {
   /** Takes a share of an insert, in one transaction. */
   async write(terms: Terms, { version, id, attempt, blocks, commit }: Write): Promise<number> {
     const { origin } = this.#admit(version, true);
-    const budget = new Budget(terms);
+    const scope = new Context(terms);
+    const { budget } = scope;
     budget.check();
-    budget.reserve(totalBytes(blocks.map(({ bytes }) => bytes)), 'The insert');
+    scope.hold(totalBytes(blocks.map(({ bytes }) => bytes)), 'The insert');
     const sources = this.#ledger.sources(id);
     if (sources.includes(WHOLE)) return budget.peak;
     if (attempt && (this.#ledger.expiry(attempt) ?? Infinity) <= Date.now()) {
       fail('TIMEOUT_EXCEEDED', 'A tablet gave up waiting for the rest of the insert, and discarded its part.');
     }
-    const missing = origin && sources.length > 0 ? withoutSources(budget, blocks, origin, sources) : blocks;
+    const missing = origin && sources.length > 0 ? withoutSources(scope, blocks, origin, sources) : blocks;
     const expires = Date.now() + Math.min(terms.timeout, ATTEMPT_MS);
     this.#storage.transactionSync(() => {
       for (const block of missing) this.#blocks.add(block, attempt);
@@ -94,8 +98,7 @@ export class Shard {
   read(terms: Terms, read: Read): Cursor {
     this.#admit(read.version);
     const call = new Call(terms);
-    const stored: Stored = { entries: this.#blocks.list(), read: (entry) => this.#blocks.read(call.budget, entry) };
-    const output = serveRead(call, this.#env, read, stored);
+    const output = serveRead(call, this.#env, read, new Snapshot(this.#blocks));
     this.#readers++;
     return new Cursor(call, output, () => {
       this.#readers--;
@@ -113,7 +116,7 @@ export class Shard {
 
   median(terms: Terms, ranging: Ranging): Ranging | undefined {
     this.#admit(Infinity);
-    return findMedian(new Budget(terms), this.#blocks, ranging);
+    return findMedian(new Context(terms), this.#blocks, ranging);
   }
 
   /** Stops writes, and copies the next few blocks. Returns where to go on from, unless that was all. */
@@ -167,7 +170,7 @@ export class Shard {
     }
   }
 
-  #admit(version: number, writing = false): ShardState {
+  #admit(version: number, writing = false): TabletState {
     const state = this.#record.get();
     if (!state || state.retired || version < state.version || (writing && state.frozen)) throw new TurnedAway();
     return state;
@@ -198,15 +201,16 @@ export class Shard {
 }
 
 /** The rows of `blocks` that did not belong to any of the base tablets `sources`. */
-function withoutSources(budget: Budget, blocks: readonly Block[], origin: Ranging, sources: number[]): Block[] {
-  const ranger = new Ranger(origin);
-  return blocks.flatMap(({ bytes }) =>
-    scoped(budget, () => {
-      const parts = ranger.split(budget, decodeBlock(budget, bytes)).filter(({ tablet }) => !sources.includes(tablet));
-      return encodeBlocks(
-        budget,
-        parts.map(({ rows }) => rows),
-      );
-    }),
-  );
+function withoutSources(outer: Scope, blocks: readonly Block[], origin: Ranging, sources: number[]): Block[] {
+  const splitter = new Splitter(origin);
+  const scope = outer.child();
+  return blocks.flatMap(({ bytes }) => {
+    const parts = splitter.split(scope, decodeBlock(scope, bytes)).filter(({ tablet }) => !sources.includes(tablet));
+    const missing = encodeBlocks(
+      scope,
+      parts.map(({ rows }) => rows),
+    );
+    scope.close();
+    return missing;
+  });
 }

@@ -1,9 +1,13 @@
-import { Budget } from '../base/budget.js';
-import { type ArrowJoinError, fail } from '../base/errors.js';
-import type { Limits } from '../base/limits.js';
+import { Budget } from '../../base/budget.js';
+import { type ArrowJoinError, fail } from '../../base/errors.js';
+import type { Limits } from '../../base/limits.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import { totalBytes } from './blocks.js';
+import type { TabletStub } from './messages.js';
+import { type Reply, type ShardStats, type Terms, unwrap } from './messages.js';
 import type { NamespaceLike } from './platform.js';
-import { type Reply, type ShardStats, type Terms, unwrap } from './protocol.js';
-import type { Tablet } from './tablet.js';
 
 /** Workers let six connections wait at once, and queue any more. */
 export const CONNECTIONS = 6;
@@ -14,6 +18,8 @@ const MAX_MESSAGE_BYTES = 30 * 2 ** 20;
 export class Call {
   /** Time and memory. */
   readonly budget: Budget;
+  /** Holds the bytes of messages until the call closes. It never borrows an arena: work that needs one uses {@link run}. */
+  readonly scope: Context;
   /** Counts the rows that `maxRows` limits, apart from those that are routed, encoded and decoded on the way. */
   readonly output: Budget;
   readonly #stats: ShardStats = { requests: 0, calls: 0, bytesSent: 0, bytesReceived: 0, peakMemory: 0 };
@@ -24,6 +30,7 @@ export class Call {
   /** `patience` caps each wait, in milliseconds. */
   constructor(limits: Limits | undefined, patience = Infinity) {
     this.budget = new Budget({ ...limits, maxRows: undefined });
+    this.scope = new Context(this.budget);
     this.output = new Budget({ maxRows: limits?.maxRows });
     this.#patience = patience;
   }
@@ -38,6 +45,11 @@ export class Call {
     return { timeout: remaining, maxMemory: maxMemory - held, signal };
   }
 
+  /** Runs a job in an arena that is borrowed only for it, so that none is kept through a wait. */
+  run<T>(job: (scope: Scope) => Work<T>): T {
+    return new Context(this.budget).run(job);
+  }
+
   /** Adds to the stats. */
   count({ requests = 0, calls = 0, bytesSent = 0, bytesReceived = 0, peakMemory = 0 }: Partial<ShardStats>): void {
     const stats = this.#stats;
@@ -49,11 +61,15 @@ export class Call {
   }
 
   /** Calls the object named `name`, which is told what is left of the limits. */
-  ask<T>(namespace: NamespaceLike, name: string, send: (stub: Tablet, terms: Terms) => Promise<Reply<T>>): Promise<T> {
+  ask<T>(
+    namespace: NamespaceLike,
+    name: string,
+    send: (stub: TabletStub, terms: Terms) => Promise<Reply<T>>,
+  ): Promise<T> {
     return this.receive(() => {
       this.count({ requests: 1 });
       // A stub is broken for good by one failure, so none is kept.
-      const stub = namespace.get(namespace.idFromName(name) as never) as Tablet;
+      const stub = namespace.get(namespace.idFromName(name) as never) as TabletStub;
       return send(stub, { timeout: this.budget.remaining, maxMemory: this.budget.maxMemory });
     });
   }
@@ -88,19 +104,15 @@ export class Call {
   close(): void {
     this.#closed = true;
     for (const resource of this.#open) this.drop(resource);
+    this.scope.close();
   }
 }
 
-/** The bytes of some blocks. */
-export function totalBytes(blocks: readonly Uint8Array[]): number {
-  return blocks.reduce((total, { byteLength }) => total + byteLength, 0);
-}
-
-/** The bytes of the blocks for one message, unless that is more than it can carry. `what` and `mend` are for the error. */
-export function messageBytes(blocks: readonly Uint8Array[], what: string, mend: string): number {
+/** The bytes of the blocks for one message, unless that is more than it can carry. `what` and `fix` are for the error. */
+export function messageBytes(blocks: readonly Uint8Array[], what: string, fix: string): number {
   const bytes = totalBytes(blocks);
   if (bytes <= MAX_MESSAGE_BYTES) return bytes;
-  return fail('LIMIT_EXCEEDED', `${what} takes ${bytes} bytes, and one message carries ${MAX_MESSAGE_BYTES}. ${mend}`);
+  return fail('LIMIT_EXCEEDED', `${what} takes ${bytes} bytes, and one message carries ${MAX_MESSAGE_BYTES}. ${fix}`);
 }
 
 /** Runs `job` for each item, a few at a time. After a failure it starts no more, and throws without waiting. */

@@ -7,13 +7,13 @@
 //   publish   hand out the new layout
 //
 // Publishing comes last, so that no tablet serves the old layout once a write has gone by the new one.
-import { Budget } from '../base/budget.js';
-import { ArrowJoinError, fail, show } from '../base/errors.js';
-import { Call, inParallel } from './call.js';
-import { type ChangePlan, planChange } from './changes.js';
-import { type Address, findNamespace, type Storage } from './platform.js';
-import type { Change, CopyPosition, Release, StoredLayout, Terms } from './protocol.js';
-import type { StateRecord } from './state.js';
+import { Budget } from '../../base/budget.js';
+import { ArrowJoinError, fail, show } from '../../base/errors.js';
+import { Call, inParallel } from '../protocol/call.js';
+import type { Change, CopyPosition, Release, StoredLayout, Terms } from '../protocol/messages.js';
+import { type Address, findNamespace, type Storage } from '../protocol/platform.js';
+import type { StateRecord } from '../protocol/state-record.js';
+import { type ChangePlan, planChange } from './change-plan.js';
 
 /** How long a change waits for one step of a tablet, whatever its deadline. */
 const STEP_PATIENCE_MS = 60_000;

@@ -1,16 +1,17 @@
 // The sender's side of an insert. Rows that fit one chunk take one write to each tablet. More are written a chunk at a
 // time, hidden, and then committed.
 
-import { pull } from '../base/pull.js';
-import type { TableLike } from '../column/table/table-like.js';
-import { Repacker } from '../io/ipc/repacker.js';
-import { isStream, open } from '../io/ipc/sources.js';
-import { conform, inputOf, isBlank, readInput } from '../memory-table/input.js';
-import { inScope } from '../memory-table/insert.js';
-import { decodeBlock, encodeBlocks, LEAST_ROW_BYTES, scoped } from './blocks.js';
-import { Call, inParallel, messageBytes } from './call.js';
-import { BASE, type Layout } from './layout.js';
-import { type Block, TurnedAway } from './protocol.js';
+import { pull } from '../../base/pull.js';
+import type { TableLike } from '../../column/table/table-like.js';
+import { decodeTable } from '../../io/ipc/bytes.js';
+import { Repacker } from '../../io/ipc/repacker.js';
+import { isStream, open } from '../../io/ipc/sources.js';
+import { conform, inputOf, isBlank, readInput } from '../../memory-table/input.js';
+import { inScope } from '../../memory-table/insert.js';
+import { encodeBlocks, LEAST_ROW_BYTES } from '../protocol/blocks.js';
+import { Call, inParallel, messageBytes } from '../protocol/call.js';
+import { BASE, type Layout } from '../protocol/layout.js';
+import { type Block, TurnedAway } from '../protocol/messages.js';
 import type { TableLink } from './table-link.js';
 
 /** The share of `maxMemory` that is routed at once. A chunk is held about five times over. */
@@ -80,36 +81,32 @@ export class Insert {
       const missed = refused.get(BASE);
       if (missed) for (const { name } of this.#layout.indexes.slice(known)) refused.set(name, missed);
       const decode = (blocks: Block[]) => (): TableLike =>
-        blocks.map(({ bytes }) => decodeBlock(this.#call.budget, bytes));
+        blocks.map(({ bytes }) => decodeTable(bytes, this.#call.budget));
       unsent = new Map([...refused].map(([name, blocks]) => [name, decode(blocks)]));
     }
   }
 
   /** Sends rows to the tablets of one index, and returns the blocks that were turned away. */
   async #sendTo(name: string, rows: () => TableLike): Promise<Block[]> {
-    const { budget } = this.#call;
     const index = this.#layout.index(name);
-    const shares = scoped(budget, () =>
-      index.split(budget, rows()).map(({ tablet, rows: part }) => {
-        const blocks = encodeBlocks(budget, [part]);
-        const size = messageBytes(
-          blocks.map(({ bytes }) => bytes),
-          "One tablet's share of the insert",
-          'Use shorter rows.',
-        );
-        budget.reserve(size, 'The insert');
-        return { tablet: index.tablets[tablet], blocks, size };
-      }),
-    );
-    const held = shares.reduce((total, { size }) => total + size, 0);
-    budget.reserve(held, 'The insert');
-    this.#call.count({ bytesSent: held });
+    const lease = this.#call.scope.child();
+    const shares = index.split(lease, rows()).map(({ tablet, rows: part }) => {
+      const blocks = encodeBlocks(lease, [part]);
+      const size = messageBytes(
+        blocks.map(({ bytes }) => bytes),
+        "One tablet's share of the insert",
+        'Use shorter rows.',
+      );
+      lease.hold(size, 'The insert');
+      this.#call.count({ bytesSent: size });
+      return { tablet: index.tablets[tablet], blocks };
+    });
     const refused = new Set<string>();
     await inParallel(shares, async ({ tablet, blocks }) => {
       if (this.#attempt) this.#holders.add(tablet);
       if (!(await this.#write(tablet, blocks, this.#attempt === null))) refused.add(tablet);
     });
-    budget.release(held);
+    lease.close();
     return shares.flatMap(({ tablet, blocks }) => (refused.has(tablet) ? blocks : []));
   }
 
