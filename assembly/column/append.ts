@@ -13,7 +13,7 @@ const VIEW_BYTES: u32 = 16;
 const VIEW_INLINE_BYTES: u32 = 12;
 
 /** @inline */
-function isValid(validityPtr: usize, index: u32): bool {
+export function isValid(validityPtr: usize, index: u32): bool {
   return !validityPtr || getBit(validityPtr, index) != 0;
 }
 
@@ -156,6 +156,18 @@ export function appendViews(
     copyBytes(bytesPtr + end, fromPtr, length);
     end += length;
     store<u32>(offsetsPtr + (row << 2), end, 4);
+  }
+}
+
+/** Renumbers the views' buffers, and clears the views of nulls. Each span now holds its start and its new number. */
+export function rebaseViews(viewsPtr: usize, rows: u32, validityPtr: usize, firstBit: u32, spansPtr: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    const viewPtr = viewsPtr + row * VIEW_BYTES;
+    if (!isValid(validityPtr, firstBit + row)) v128.store(viewPtr, i32x4.splat(0));
+    if (load<u32>(viewPtr) <= VIEW_INLINE_BYTES) continue;
+    const spanPtr = spansPtr + (load<u32>(viewPtr, 8) << 3);
+    store<u32>(viewPtr, load<u32>(spanPtr, 4), 8);
+    store<u32>(viewPtr, load<u32>(viewPtr, 12) - load<u32>(spanPtr), 12);
   }
 }
 

@@ -9,10 +9,12 @@ export {
   measureViews,
   rebaseOffsets,
   rebaseUnionChild,
+  rebaseViews,
   rebaseWideOffsets,
 } from '../column/append';
 export { andBits, appendBits, bitsToBytes, countBits } from '../column/bits';
 export { convertDecimals, convertFloats, convertIntegers, floatsToIntegers, integersToFloats } from '../column/convert';
+export { numberValues, placeValues } from '../column/distinct';
 export { accumulateCounts, closeGroups, countIds, placeRows, scatterValues } from '../column/group-rows';
 export {
   fixedListIndices,

@@ -7,14 +7,16 @@ import { type Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
-import { withType } from '../types/traits.js';
-import { makeBatch, makeTable } from './arrow/batches.js';
-import { Chunked } from './arrow/chunked.js';
+import { isView, VIEW_BYTES, withType } from '../types/traits.js';
+import { makeTable, newBatch, ownBuffers } from './arrow/batches.js';
+import { Chunked, INLINE_BYTES } from './arrow/chunked.js';
+import { load } from './arrow/load.js';
 import { share } from './arrow/share.js';
 import { store } from './arrow/store.js';
 import { Frame } from './frame.js';
 import type { FrameColumn } from './frame-column.js';
-import { TooLarge } from './take.js';
+import type { Resident, Shape } from './resident.js';
+import { TooLarge, take } from './take.js';
 
 /** The most rows in an output batch: one column of it, its source and its indices fit the L2 cache together. */
 const BATCH_ROWS = 2 ** 15;
@@ -25,6 +27,14 @@ const BATCH_SHARE = 1 / 8;
 const MAX_BUFFER_BYTES = 2 ** 23;
 /** Under a small `maxMemory`, one buffer takes at most this share of it. */
 const BUFFER_SHARE = 1 / 16;
+/**
+ * A batch of views shares the input's text only while that is at most this many times its own size, plus this many
+ * bytes. An IPC writer repeats, for every batch, all the text that the batch's buffers hold.
+ */
+const SHARED_TEXT_FACTOR = 8;
+const SHARED_TEXT_BYTES = 2 ** 16;
+/** Views are not worth loading for fewer than one row in this many. */
+const SPARSE_ROWS = 2 ** 12;
 
 /** How many rows of these columns make a batch. */
 export function batchRowsOf({ budget }: Scope, columns: readonly FrameColumn[]): number {
@@ -44,14 +54,39 @@ export function* schemaOf({ columns, metadata }: Frame): Work<Schema> {
   return new Schema(fields, metadata);
 }
 
-/** A column as checked Data. Where its rows are consecutive, it shares the input's buffers if it can. */
+/** Gathers only the views of a Utf8View or BinaryView input, or gives undefined if it is better to copy the text. */
+function* gatherViews(
+  scope: Scope,
+  { base, window, rows, length }: FrameColumn,
+  shape: Shape,
+): Work<Resident | undefined> {
+  const [start, end] = window ?? [0, base.length];
+  const mostBytes = length * base.rowBytes * SHARED_TEXT_FACTOR + SHARED_TEXT_BYTES;
+  const leastBytes = (end - start) * (base.rowBytes - VIEW_BYTES - INLINE_BYTES);
+  if (leastBytes > mostBytes || end - start > length * SPARSE_ROWS) return undefined;
+  const loadViews = (home: Scope): Work<Resident> =>
+    load(home, { ...shape, layout: 'fixed', width: VIEW_BYTES, viewed: [] }, base.chunked as Chunked, start, end);
+  const views = yield* rows && !window ? base.cache.remember(base, loadViews) : loadViews(scope);
+  if ((views.shape.viewed as Uint8Array[]).reduce((bytes, text) => bytes + text.length, 0) > mostBytes)
+    return undefined;
+  return rows ? yield* take(scope, views, rows) : views;
+}
+
+/** A column as checked Data. It shares the input's buffers where it can: for consecutive rows, and for views' text. */
 export function* gatherColumn(scope: Scope, column: FrameColumn, maxBytes?: number): Work<Data> {
   const { base, window, rows } = column;
   const shape = base.cache.shape ?? (yield* base.shape());
   const decodes = column.outputType(shape) !== shape.type;
-  if (base.chunked && !rows && !decodes) return yield* share(scope, shape, base.chunked, window?.[0], window?.[1]);
+  const hasViews = base.chunked && isView(shape.type);
+  if (base.chunked && !rows && !decodes && !hasViews) {
+    return yield* share(scope, shape, base.chunked, window?.[0], window?.[1]);
+  }
   const scratch = scope.child();
-  const data = store(scratch, yield* (decodes ? yield* column.decoded(scratch) : column).read(scratch, maxBytes));
+  const views = hasViews ? yield* gatherViews(scratch, column, shape) : undefined;
+  const data = store(
+    scratch,
+    views ?? (yield* (decodes ? yield* column.decoded(scratch) : column).read(scratch, maxBytes)),
+  );
   scratch.close();
   return data;
 }
@@ -60,7 +95,8 @@ export function* gatherColumn(scope: Scope, column: FrameColumn, maxBytes?: numb
 export function* gatherBatch(scope: Scope, frame: Frame, schema: Schema): Work<RecordBatch> {
   const maxBytes = Math.min(MAX_BUFFER_BYTES, scope.budget.maxMemory * BUFFER_SHARE);
   for (let rows = frame.numRows; ; rows = Math.ceil(rows / 2)) {
-    const attempt = scope.step();
+    const buffers: ArrayBuffer[] = [];
+    const attempt = scope.step(buffers);
     try {
       const columns: Data[] = [];
       for (const column of (rows < frame.numRows ? frame.slice(0, rows) : frame).columns) {
@@ -68,7 +104,9 @@ export function* gatherBatch(scope: Scope, frame: Frame, schema: Schema): Work<R
       }
       attempt.closeKeepingResults();
       yield rows;
-      return makeBatch(schema, rows, columns);
+      const batch = newBatch(schema, rows, columns);
+      ownBuffers.set(batch, buffers);
+      return batch;
     } catch (error) {
       if (!(error instanceof TooLarge)) throw error;
       attempt.close();

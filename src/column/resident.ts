@@ -3,10 +3,13 @@ import type { Vector } from 'apache-arrow/vector';
 import type { Ptr, Scope } from '../engine/scope.js';
 import type { Layout } from '../types/traits.js';
 
-/** The one dictionary of a column, and where each input dictionary's entries start in it. */
+/** The one dictionary of a column, and how its inputs' codes become codes into it. */
 export interface MergedDictionary {
   readonly values: Vector;
+  /** Where an input dictionary's entries start, when all the inputs' are laid end to end. */
   baseOf(dictionary: Vector): number;
+  /** For each of those entries, its code in `values`. Left out where they are the same. */
+  readonly codes?: Ptr;
 }
 
 /** What a column is, apart from its rows. */
@@ -20,6 +23,8 @@ export interface Shape {
   readonly width: number;
   readonly children: readonly Shape[];
   readonly dictionary?: MergedDictionary;
+  /** For views that are held as `fixed` values: the caller's bytes that they point into. Appending adds to these. */
+  readonly viewed?: Uint8Array[];
 }
 
 /**

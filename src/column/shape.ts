@@ -2,7 +2,7 @@ import type { Data } from 'apache-arrow/data';
 import { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
 import { Vector } from 'apache-arrow/vector';
-import type { Scope } from '../engine/scope.js';
+import { at, type Ptr, type Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import {
   type AnyType,
@@ -14,9 +14,14 @@ import {
   withChildren,
   withType,
 } from '../types/traits.js';
+import { markShared } from './arrow/batches.js';
 import { Chunked, malformed } from './arrow/chunked.js';
+import { load } from './arrow/load.js';
 import { share } from './arrow/share.js';
+import { store } from './arrow/store.js';
+import { DistinctValues, STEP_ENTRIES } from './distinct-values.js';
 import type { MergedDictionary, Shape } from './resident.js';
+import { take } from './take.js';
 
 /** The shape of a type with no children and no dictionary. */
 export function flatShape(name: string, type: DataType): Shape {
@@ -50,15 +55,39 @@ function layOutDictionaries(chunks: readonly Data[]): { parts: Data[]; bases: Ma
   return { parts, bases };
 }
 
+/** Each distinct value of `entries` once, and the code that each of `entries` has among those. */
+function* distinctEntries(scope: Scope, entries: Chunked): Work<[values: Chunked, codes: Ptr]> {
+  const codes = scope.alloc(entries.length * 4);
+  const outer = scope.child();
+  const scratch = outer.child();
+  const shape = yield* shapeOf(outer, entries);
+  const distinct = new DistinctValues(outer);
+  const parts: Data[] = [];
+  for (let start = 0; start < entries.length; start += STEP_ENTRIES) {
+    const some = yield* load(scratch, shape, entries, start, Math.min(entries.length, start + STEP_ENTRIES));
+    const [numbers, added] = distinct.add(scratch, some);
+    scope.copy(at(codes, start), numbers, some.length * 4);
+    if (added.rows > 0) parts.push(store(scratch, yield* take(scratch, some, added)));
+    scratch.close();
+    yield some.length;
+  }
+  outer.close();
+  return [new Chunked(entries.field, parts), codes];
+}
+
 function* dictionaryShape(scope: Scope, name: string, type: AnyType, chunks: readonly Data[]): Work<Shape> {
   const { parts, bases } = layOutDictionaries(chunks);
   if (!parts.every((part) => fitsType(part.type, type.dictionary))) {
     malformed(name, `its dictionary does not hold ${type.dictionary}`);
   }
-  const entries = new Chunked(new Field(name, type.dictionary, true), parts);
-  const values = new Vector([yield* share(scope, yield* shapeOf(scope, entries), entries)]);
-  const dictionary: MergedDictionary = { values, baseOf: (input) => bases.get(input) ?? 0 };
-  const ordered = type.isOrdered && new Set(bases.values()).size <= 1;
+  const all = new Chunked(new Field(name, type.dictionary, true), parts);
+  const single = new Set(bases.values()).size <= 1;
+  const [entries, codes] = single ? [all] : yield* distinctEntries(scope, all);
+  const data = yield* share(scope, yield* shapeOf(scope, entries), entries);
+  markShared(data);
+  const values = new Vector([data]);
+  const dictionary: MergedDictionary = { values, baseOf: (input) => bases.get(input) ?? 0, codes };
+  const ordered = type.isOrdered && single;
   const merged = dictionaryType(values.type, indicesFor(type.indices, values.length), type.id, ordered);
   return { name, type: merged, layout: 'codes', width: 4, children: [], dictionary };
 }
@@ -78,7 +107,10 @@ function* shapeOfType(scope: Scope, name: string, type: DataType, chunks: readon
   return { name, type: withChildren(type, fields), layout, width, children };
 }
 
-/** A column's shape. Its dictionaries are merged into one, with indices widened if they need to be. */
+/**
+ * A column's shape, good until `scope` closes. Several dictionaries are merged into one of distinct entries, with
+ * indices widened if they need to be. A single dictionary is kept as it is.
+ */
 export function shapeOf(scope: Scope, { name, type, chunks }: Chunked): Work<Shape> {
   return shapeOfType(scope, name, type, chunks);
 }

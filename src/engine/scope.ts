@@ -2,6 +2,7 @@ import type { Budget } from '../base/budget.js';
 import { COPIED_BYTES_PER_WORK } from '../base/deadline.js';
 import type { KernelModule } from '../runtime/compile.js';
 import { type Arena, blockSize, type Kernels } from './arena.js';
+import { recycling } from './result-buffers.js';
 import type { Work } from './work.js';
 
 /** An address in an arena. 0 means none. */
@@ -37,9 +38,13 @@ function removeAt<T>(items: T[], index: number): T {
  */
 export class Scope {
   readonly budget: Budget;
+  /** Called each time that it closes. */
+  onClose: (() => void) | undefined;
   readonly #resources: Resources;
   readonly #parent: Scope | undefined;
   #resultOwner: Scope;
+  /** Where it lists the buffers of its results, if they may be recycled. */
+  #resultBuffers: ArrayBuffer[] | undefined;
   /** Its blocks, oldest first, and the size of each. The one sought is nearly always among the last few. */
   readonly #blocks: Ptr[] = [];
   readonly #sizes: number[] = [];
@@ -80,9 +85,13 @@ export class Scope {
     return new Scope(this.#resources, this);
   }
 
-  /** A child that also owns the results made in it, such as one batch of a stream. */
-  step(): Scope {
+  /**
+   * A child that also owns the results made in it, such as one batch of a stream. Given `buffers`, it lists theirs
+   * there, and they may be recycled ones.
+   */
+  step(buffers?: ArrayBuffer[]): Scope {
     const step = this.child();
+    step.#resultBuffers = buffers;
     step.#resultOwner = step;
     return step;
   }
@@ -102,8 +111,10 @@ export class Scope {
   /** Closes a step, but keeps its results: they pass to the step or the call around it. */
   closeKeepingResults(): void {
     const bytes = this.#heldOutside;
+    const owner = (this.#parent as Scope).#resultOwner;
     this.close();
-    this.#parent?.holdResult(bytes);
+    owner.holdResult(bytes);
+    if (owner.#resultBuffers) for (const buffer of this.#resultBuffers ?? []) owner.#resultBuffers.push(buffer);
   }
 
   /** A block of `bytes`, not cleared. */
@@ -187,6 +198,7 @@ export class Scope {
     this.#heldOutside = 0;
     if (this.#parent && this.#listed) removeAt(this.#parent.#children, this.#parent.#children.lastIndexOf(this));
     this.#listed = false;
+    this.onClose?.();
   }
 
   fill(ptr: Ptr, bytes: number, byte: number): void {
@@ -204,12 +216,21 @@ export class Scope {
     if (bytes > 0) this.arena.bytes.set(new Uint8Array(view.buffer, view.byteOffset + start, bytes), ptr);
   }
 
-  /** Copies bytes out, into a buffer of their own, and counts them as a result. */
+  /**
+   * Copies bytes out, to the start of a buffer of their own, and counts them as a result. In a step that lists its
+   * buffers, that may be a recycled one, which is a little longer.
+   */
   read(ptr: Ptr, bytes: number): Uint8Array<ArrayBuffer> {
     this.holdResult(bytes);
     this.budget.count(bytes / COPIED_BYTES_PER_WORK);
+    const source = new Uint8Array(this.arena.buffer, ptr, bytes);
+    const buffers = this.#resultOwner.#resultBuffers;
+    const reused = buffers && recycling.take?.(bytes);
+    reused?.set(source);
     // Unlike slice, the copying constructor does not clear the buffer first.
-    return new Uint8Array(new Uint8Array(this.arena.buffer, ptr, bytes));
+    const copy = reused ?? new Uint8Array(source);
+    buffers?.push(copy.buffer);
+    return copy;
   }
 
   /** A view of `count` 32-bit words, good until the next allocation. */

@@ -95,20 +95,34 @@ function appendBytes(scope: Scope, column: Resident, data: Data, from: number, t
 }
 
 function appendViews(scope: Scope, column: Resident, data: Data, from: number, to: number): void {
-  const { name } = column.shape;
+  const { name, viewed } = column.shape;
   const { validity, length } = column;
   const buffers = data.variadicBuffers ?? [];
   const scratch = scope.child();
-  const views = copyIn(scratch, name, data.values, VIEW_BYTES, from, to);
+  const views = copyIn(
+    scratch,
+    name,
+    data.values,
+    VIEW_BYTES,
+    from,
+    to,
+    viewed && at(column.values, length, VIEW_BYTES),
+  );
   const spans = scratch.alloc(buffers.length * 8);
   const bytes = scope.kernels.measureViews(views, to - from, validity, length, buffers.length, spans);
   if (bytes < 0) malformed(name, 'a view points outside its buffers');
   buffers.forEach((buffer, i) => {
     const [start, end] = [scope.word(spans, 2 * i), scope.word(spans, 2 * i + 1)];
-    if (end > 0) scope.setWord(spans, 2 * i, copyIn(scratch, name, buffer, 1, start, end) - start);
+    if (end === 0) return;
+    if (end > (buffer?.length ?? 0)) malformed(name, 'a buffer is shorter than its rows need');
+    if (viewed) scope.setWord(spans, 2 * i + 1, viewed.push(buffer.subarray(start, end)) - 1);
+    else scope.setWord(spans, 2 * i, copyIn(scratch, name, buffer, 1, start, end) - start);
   });
-  reserve(scope, column, 0, bytes);
-  scope.kernels.appendViews(views, to - from, validity, length, spans, at(column.offsets, length), column.values);
+  if (viewed) scope.kernels.rebaseViews(views, to - from, validity, length, spans);
+  else {
+    reserve(scope, column, 0, bytes);
+    scope.kernels.appendViews(views, to - from, validity, length, spans, at(column.offsets, length), column.values);
+  }
   scratch.close();
 }
 
@@ -124,6 +138,7 @@ function appendCodes(scope: Scope, column: Resident, data: Data, from: number, t
   if (!scope.kernels.appendCodes(codes, width, indices.isSigned, to - from, entries, base, validity, length, out)) {
     malformed(name, `a dictionary code points outside its ${entries} entries`);
   }
+  if (dictionary?.codes) scope.kernels.takeValues(dictionary.codes, 4, out, to - from, false, out);
   if (codes !== out) scope.free(codes);
 }
 
@@ -192,8 +207,10 @@ export function append(scope: Scope, column: Resident, data: Data | undefined, f
   else if (column.validity)
     scope.kernels.appendBits(0, 0, rows, reserveValidity(scope, column, rows), column.length, true);
 
-  if (layout === 'fixed') copyIn(scope, name, data.values, width, from, to, at(column.values, column.length, width));
-  else if (layout === 'bytes') (isView(data.type) ? appendViews : appendBytes)(scope, column, data, from, to);
+  if (isView(data.type)) appendViews(scope, column, data, from, to);
+  else if (layout === 'fixed')
+    copyIn(scope, name, data.values, width, from, to, at(column.values, column.length, width));
+  else if (layout === 'bytes') appendBytes(scope, column, data, from, to);
   else if (layout === 'codes') appendCodes(scope, column, data, from, to);
   else if (layout === 'bits') appendBitmap(scope, column, data.values, data.offset + from, rows, column.values);
   else if (layout === 'union') appendUnion(scope, column, data, from, to);

@@ -1,29 +1,53 @@
+// apache-arrow's constructors are slow. RecordBatch's rebuilds the schema for every batch, in time quadratic in its
+// columns, and merges fields of one name. Table's searches its arguments for as long as a small join's kernels run.
+// So the objects' fields are set directly, once a trial has shown that this version of apache-arrow gives the same.
 import { Data } from 'apache-arrow/data';
 import { RecordBatch } from 'apache-arrow/recordbatch';
-import type { Schema } from 'apache-arrow/schema';
+import { Field, Schema } from 'apache-arrow/schema';
 import { Table } from 'apache-arrow/table';
-import { Struct } from 'apache-arrow/type';
+import { Null, Struct } from 'apache-arrow/type';
+import { shared } from '../../engine/result-buffers.js';
 
-const NO_BYTES = new Uint8Array(0);
+export const NO_BYTES = new Uint8Array(0);
 
-/**
- * A RecordBatch of columns that are known to match `schema`.
- * It goes round the constructor, which rebuilds the schema for every batch, in time quadratic in its columns,
- * and merges fields of one name. A test holds the two to the same properties.
- */
-export function makeBatch(schema: Schema, rows: number, columns: Data[]): RecordBatch {
+/** The buffers that were made for each batch of a result, which `recycle` may take. */
+export const ownBuffers = new WeakMap<RecordBatch, ArrayBuffer[]>();
+
+let shortcutWorks: boolean | undefined;
+
+/** Builds one small table each way, and compares their fields. The getters throw if a `#private` field is missing. */
+function tryShortcut(): boolean {
+  const describe = (shortcut: boolean): string => {
+    const schema = new Schema([new Field('', new Null(), true)]);
+    const batch = newBatch(schema, 2, [new Data(new Null(), 0, 2, 2)], shortcut);
+    const table = newTable(schema, [batch], shortcut);
+    return JSON.stringify([{ ...batch }, { ...table }, batch.metadata, batch.nullCount, table.nullCount]);
+  };
+  try {
+    return describe(true) === describe(false);
+  } catch {
+    return false;
+  }
+}
+
+function canUseShortcut(): boolean {
+  shortcutWorks ??= tryShortcut();
+  return shortcutWorks;
+}
+
+/** A RecordBatch of columns that are known to match `schema`, and that belong to no other result. */
+export function newBatch(schema: Schema, rows: number, columns: Data[], shortcut = canUseShortcut()): RecordBatch {
+  const data = new Data(new Struct(schema.fields), 0, rows, 0, [undefined, undefined, NO_BYTES], columns);
+  if (!shortcut) return new RecordBatch(schema, data);
   const batch = Object.create(RecordBatch.prototype);
   batch.schema = schema;
-  batch.data = new Data(new Struct(schema.fields), 0, rows, 0, [undefined, undefined, NO_BYTES], columns);
+  batch.data = data;
   batch._metadata = new Map();
   return batch;
 }
 
-/**
- * A Table of batches that all have `schema`, and share one dictionary in each column.
- * It goes round the constructor too, whose search of its arguments costs as much as a small join's kernels.
- */
-export function makeTable(schema: Schema, batches: readonly RecordBatch[]): Table {
+function newTable(schema: Schema, batches: readonly RecordBatch[], shortcut: boolean): Table {
+  if (!shortcut) return new Table(batches[0]?.schema ?? schema, [...batches]);
   const offsets = new Uint32Array(batches.length + 1);
   for (let i = 0; i < batches.length; i++) offsets[i + 1] = offsets[i] + batches[i].data.length;
   const table = Object.create(Table.prototype);
@@ -31,4 +55,22 @@ export function makeTable(schema: Schema, batches: readonly RecordBatch[]): Tabl
   table.batches = batches.slice();
   table._offsets = offsets;
   return table;
+}
+
+/** Makes sure that `data` and its buffers are never recycled. */
+export function markShared(data: Data): void {
+  shared.add(data);
+  for (const view of [...Object.values(data.buffers), ...data.variadicBuffers]) if (view) shared.add(view.buffer);
+  data.children.forEach(markShared);
+}
+
+/** A RecordBatch of columns that are known to match `schema`. They may be another result's, so none is ever recycled. */
+export function makeBatch(schema: Schema, rows: number, columns: Data[]): RecordBatch {
+  columns.forEach(markShared);
+  return newBatch(schema, rows, columns);
+}
+
+/** A Table of batches that all have `schema`, and share one dictionary in each column. */
+export function makeTable(schema: Schema, batches: readonly RecordBatch[]): Table {
+  return newTable(schema, batches, canUseShortcut());
 }

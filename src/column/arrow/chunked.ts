@@ -3,6 +3,7 @@ import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../../base/errors.js';
 import { MAX_ROWS } from '../../base/limits.js';
+import { recycling } from '../../engine/result-buffers.js';
 import { isDense, isLarge, isView, layoutOf, VIEW_BYTES, widthOf } from '../../types/traits.js';
 
 /** One column of an input, outside WebAssembly: its Data in order, from any copy of apache-arrow. */
@@ -16,7 +17,10 @@ export class Chunked {
   constructor(field: Field, chunks: readonly Data[]) {
     this.field = field;
     this.chunks = chunks;
-    for (const { length } of chunks) this.starts.push(this.length + length);
+    for (const data of chunks) {
+      recycling.check?.(data);
+      this.starts.push(this.length + data.length);
+    }
   }
 
   get name(): string {
@@ -77,7 +81,7 @@ export function offsetSpan(data: Data, from: number, to: number): [start: number
 /** How many views are read to judge the length of the rest. */
 const SAMPLED_VIEWS = 64;
 /** The longest value that lies within its view. */
-const INLINE_BYTES = 12;
+export const INLINE_BYTES = 12;
 
 function viewBytes({ values, variadicBuffers }: Data, from: number, to: number): number {
   if (!(values?.byteLength >= to * VIEW_BYTES)) return 0;

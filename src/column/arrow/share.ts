@@ -1,5 +1,6 @@
 import { Data } from 'apache-arrow/data';
 import { Type } from 'apache-arrow/enum';
+import { shared } from '../../engine/result-buffers.js';
 import { bitmapBytes, type Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { isLarge, isView } from '../../types/traits.js';
@@ -7,7 +8,7 @@ import type { Shape } from '../resident.js';
 import { hasNulls } from './append.js';
 import { type Chunked, malformed, offsetSpan } from './chunked.js';
 import { load } from './load.js';
-import { store, storeValidity } from './store.js';
+import { store, storeValidity, viewAs } from './store.js';
 
 /** The offsets checked between two checks of the limits. */
 const STEP_ROWS = 2 ** 16;
@@ -38,9 +39,7 @@ function* view(scope: Scope, { name, type, layout, width }: Shape, data: Data, f
     yield* checkOffsets(scope, name, data, from, to);
     return new Data(type, 0, rows, nullCount, [data.valueOffsets.subarray(from, to + 1), data.values, bitmap]);
   }
-  const { ArrayType } = type;
-  const { buffer, byteOffset } = data.values;
-  const values = new ArrayType(buffer, byteOffset + from * width, (rows * width) / ArrayType.BYTES_PER_ELEMENT);
+  const values = viewAs(type.ArrayType, data.values, from * width, rows * width);
   return new Data(type, 0, rows, nullCount, [undefined, values, bitmap]);
 }
 
@@ -55,15 +54,24 @@ function canView({ type, layout, width }: Shape, data: Data, to: number): boolea
 /**
  * Rows [start, end) of a column as one checked Data of the peer's classes.
  * It shares the input's buffers where the rows lie in one flat chunk, and is a copy otherwise.
+ * Shared buffers are never recycled, unless `lasting` is false, for Data that is used at once and dropped.
  */
-export function* share(scope: Scope, shape: Shape, column: Chunked, start = 0, end = column.length): Work<Data> {
+export function* share(
+  scope: Scope,
+  shape: Shape,
+  column: Chunked,
+  start = 0,
+  end = column.length,
+  lasting = true,
+): Work<Data> {
   const index = column.chunkAt(start);
   const first = column.starts[index];
   const scratch = scope.child();
-  const data =
-    end > start && canView(shape, column.chunks[index], end - first)
-      ? yield* view(scratch, shape, column.chunks[index], start - first, end - first)
-      : store(scratch, yield* load(scratch, shape, column, start, end));
+  const shares = end > start && canView(shape, column.chunks[index], end - first);
+  const data = shares
+    ? yield* view(scratch, shape, column.chunks[index], start - first, end - first)
+    : store(scratch, yield* load(scratch, shape, column, start, end));
+  if (shares && lasting) shared.add(data.values.buffer).add((data.valueOffsets ?? data.values).buffer);
   scratch.close();
   return data;
 }

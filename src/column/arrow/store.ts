@@ -1,21 +1,34 @@
 import { Data } from 'apache-arrow/data';
+import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../../base/errors.js';
+import { shared } from '../../engine/result-buffers.js';
 import { bitmapBytes, type Ptr, type Scope } from '../../engine/scope.js';
 import { type AnyType, isDense, isLarge, isView, widthOf } from '../../types/traits.js';
 import type { Resident } from '../resident.js';
+import { NO_BYTES } from './batches.js';
 
 /** The most bytes, or child rows, that 32-bit offsets reach. */
 export const MAX_OFFSET = 2 ** 31 - 1;
 
+/** The bytes of `view`, or some of them, as an array of another class. */
+export function viewAs<T = Uint8Array>(
+  ArrayType: DataType['ArrayType'],
+  view: ArrayBufferView,
+  start = 0,
+  bytes = view.byteLength,
+): T {
+  return new ArrayType(view.buffer, view.byteOffset + start, bytes / ArrayType.BYTES_PER_ELEMENT);
+}
+
 /** Copies out 32-bit words as integers of `width` bytes, which the caller knows that they fit. */
-function readWords(scope: Scope, ptr: Ptr, count: number, width: number): ArrayBuffer {
-  if (width === 4) return scope.read(ptr, count * 4).buffer;
+function readWords(scope: Scope, ptr: Ptr, count: number, width: number): Uint8Array {
+  if (width === 4) return scope.read(ptr, count * 4);
   const scratch = scope.child();
   const out = scratch.alloc(count * width);
   scope.kernels.convertIntegers(ptr, 4, false, count, out, width, false, scratch.alloc(bitmapBytes(count)), 1, 1);
-  const { buffer } = scope.read(out, count * width);
+  const bytes = scope.read(out, count * width);
   scratch.close();
-  return buffer;
+  return bytes;
 }
 
 /** Copies out a bitmap, and counts its nulls. */
@@ -24,11 +37,9 @@ export function storeValidity(scope: Scope, validity: Ptr, rows: number): [nullC
   return [nullCount, nullCount > 0 ? scope.read(validity, bitmapBytes(rows)) : NO_BYTES];
 }
 
-const NO_BYTES = new Uint8Array(0);
-
 /** Copies a resident column out, as Data of the peer's classes. */
 export function store(scope: Scope, column: Resident): Data {
-  const { type, layout, width, dictionary, name } = column.shape;
+  const { type, layout, width, dictionary, name, viewed = [] } = column.shape;
   const { length } = column;
   if (layout === 'null') return new Data(type, 0, length, length);
   const [nullCount, bitmap] = storeValidity(scope, column.validity, length);
@@ -36,18 +47,19 @@ export function store(scope: Scope, column: Resident): Data {
   let offsets: Int32Array | BigInt64Array | undefined;
   let values: ArrayBufferView | undefined;
   let typeIds: Int8Array | undefined;
-  const buffers: Uint8Array[] = [];
+  const buffers = [...viewed];
+  for (const { buffer } of viewed) shared.add(buffer);
 
-  if (layout === 'fixed') values = new type.ArrayType(scope.read(column.values, length * width).buffer);
+  if (layout === 'fixed') values = viewAs(type.ArrayType, scope.read(column.values, length * width));
   else if (layout === 'codes') {
     const { indices } = type as AnyType;
-    values = new indices.ArrayType(readWords(scope, column.values, length, widthOf(indices)));
+    values = viewAs(indices.ArrayType, readWords(scope, column.values, length, widthOf(indices)));
   } else if (layout === 'bits') {
     if (length > 0) scope.kernels.countBits(column.values, length);
     values = scope.read(column.values, bitmapBytes(length));
   } else if (layout === 'union') {
-    typeIds = new Int8Array(scope.read(column.values, length).buffer);
-    if (isDense(type)) offsets = new Int32Array(readWords(scope, column.offsets, length, 4));
+    typeIds = viewAs<Int8Array>(Int8Array, scope.read(column.values, length));
+    if (isDense(type)) offsets = viewAs<Int32Array>(Int32Array, readWords(scope, column.offsets, length, 4));
   } else if (layout === 'bytes' || layout === 'list') {
     // A child that was never appended to has no offsets; the word at address 0 is always 0.
     const end = scope.word(column.offsets, length);
@@ -61,8 +73,9 @@ export function store(scope: Scope, column: Resident): Data {
       buffers.push(values as Uint8Array);
       values = scope.read(views, length * 16);
       scope.free(views);
-    } else if (isLarge(type)) offsets = new BigInt64Array(readWords(scope, column.offsets, length + 1, 8));
-    else offsets = new Int32Array(readWords(scope, column.offsets, length + 1, 4));
+    } else if (isLarge(type))
+      offsets = viewAs<BigInt64Array>(BigInt64Array, readWords(scope, column.offsets, length + 1, 8));
+    else offsets = viewAs<Int32Array>(Int32Array, readWords(scope, column.offsets, length + 1, 4));
   }
   const all = [offsets, values, layout === 'union' ? undefined : bitmap, typeIds] as Data['buffers'];
   return new Data(type, 0, length, nullCount, all, children, dictionary?.values, buffers);

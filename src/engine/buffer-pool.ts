@@ -1,0 +1,95 @@
+// Writing to a new buffer is slow, because the system must find and clear each page. So finished buffers are kept for
+// later results. Transferring a buffer moves its pages to a new ArrayBuffer and detaches the old one, so that nobody
+// who still holds the old one can see what is written next.
+import { DEFAULT_MAX_MEMORY, holdWeakly } from '#platform';
+import { recycling, shared } from './result-buffers.js';
+import type { Scope } from './scope.js';
+
+/** The most bytes in the pool. */
+const MAX_BYTES = DEFAULT_MAX_MEMORY / 2;
+/** The allocator already reuses the memory of buffers smaller than a page. */
+const MIN_BUFFER_BYTES = 2 ** 12;
+/** Each doubling of size is divided into this many size classes. More would waste less room, and reuse less often. */
+const CLASSES_PER_DOUBLING = 8;
+
+/** The size class of `bytes`: the next round size that holds it. */
+function roundUp(bytes: number): number {
+  const step = 2 ** Math.floor(Math.log2(bytes)) / CLASSES_PER_DOUBLING;
+  return Math.ceil(bytes / step) * step;
+}
+
+/** Buffers that nobody else holds. */
+class BufferPool {
+  #bytes = 0;
+  /** By size class, starting with the class that was added to longest ago. */
+  readonly #classes = new Map<number, ArrayBuffer[]>();
+
+  /** Keeps `buffer`, dropping older ones if it must. */
+  add(buffer: ArrayBuffer): void {
+    const { byteLength } = buffer;
+    if (byteLength < MIN_BUFFER_BYTES || byteLength > MAX_BYTES) return;
+    const size = roundUp(byteLength);
+    const buffers = this.#classes.get(size) ?? [];
+    this.#classes.delete(size);
+    this.#classes.set(size, buffers);
+    buffers.push(buffer);
+    this.#bytes += byteLength;
+    if (this.#bytes <= MAX_BYTES) return;
+    for (const oldest of this.#classes.values()) {
+      while (this.#bytes > MAX_BYTES && oldest.length > 0) this.#bytes -= (oldest.shift() as ArrayBuffer).byteLength;
+    }
+  }
+
+  /** A buffer of at least `bytes`, from their size class or the next. */
+  take(bytes: number): ArrayBuffer | undefined {
+    const size = roundUp(bytes);
+    return this.#takeFrom(size, bytes) ?? this.#takeFrom(roundUp(size + 1), bytes);
+  }
+
+  #takeFrom(size: number, bytes: number): ArrayBuffer | undefined {
+    const buffers = this.#classes.get(size) ?? [];
+    let index = buffers.length - 1;
+    while (index >= 0 && buffers[index].byteLength < bytes) index--;
+    if (index < 0) return undefined;
+    this.#bytes -= buffers[index].byteLength;
+    return buffers.splice(index, 1)[0];
+  }
+}
+
+/** Undefined in a runtime that cannot hold it weakly, where nothing is kept. */
+let heldPool: { deref(): BufferPool | undefined } | undefined;
+
+function take(bytes: number): Uint8Array<ArrayBuffer> | undefined {
+  const pool = bytes < MIN_BUFFER_BYTES ? undefined : heldPool?.deref();
+  if (!pool) return undefined;
+  const buffer = pool.take(bytes);
+  if (buffer && buffer.byteLength > bytes) new Uint8Array(buffer, bytes).fill(0);
+  // A new buffer has a round size, so that it will fit any later request in its class.
+  return new Uint8Array(buffer ?? new ArrayBuffer(roundUp(bytes)), 0, bytes);
+}
+
+/** Detaches those of `buffers` that have no other holder, and keeps their memory. Returns the ones that it detached. */
+export function recycleBuffers(buffers: readonly ArrayBuffer[]): ArrayBuffer[] {
+  // One that the caller has already transferred elsewhere has no length.
+  const transfer = buffers.filter((buffer) => buffer.byteLength > 0 && !shared.has(buffer));
+  if (transfer.length === 0) return transfer;
+  let pool = heldPool?.deref();
+  if (!pool) {
+    pool = new BufferPool();
+    heldPool = holdWeakly(pool);
+    recycling.take = take;
+  }
+  for (const buffer of structuredClone(transfer, { transfer })) pool.add(buffer);
+  return transfer;
+}
+
+/**
+ * A step for results that the caller never sees. Whatever is copied out of the arena in it comes from the pool, and
+ * goes back each time that it closes, unless a later result has come to share it.
+ */
+export function recyclingStep(scope: Scope): Scope {
+  const buffers: ArrayBuffer[] = [];
+  const step = scope.step(buffers);
+  step.onClose = () => recycleBuffers(buffers.splice(0));
+  return step;
+}
