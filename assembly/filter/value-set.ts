@@ -1,11 +1,5 @@
-// Filters rows by a set of values. The set is `count` points in ascending order, which cut all values into places:
-//
-//   place    0      1      2      3     ...    2 * count
-//          below   = p0  between  = p1         above
-//
-// `accepts` has a byte for each place, 1 if its values pass. A range is two points, and a list is one for each item.
-// `keep` has a byte for each row, which stays 1 only while the row passes.
-import { getBit } from '../column/bits';
+// Tests rows against any set of values, by a binary search of its points. src/filter/value-set.ts draws the places that
+// they make, and `accepts` has a byte for each, 1 if its values pass.
 
 /** How stored values are ordered. Floats are doubles, made canonical; wide values are signed, in 64-bit limbs. */
 const SIGNED: u32 = 0;
@@ -44,53 +38,47 @@ function compareBytes(aOffsetPtr: usize, aBytesPtr: usize, bOffsetPtr: usize, bB
   return aLength - bLength;
 }
 
-/** Clears `keep` for each row that is null, or whose value is in a place that isn't accepted. Only bytes have offsets. */
-export function keepAccepted(
+/** Marks the kept rows whose value is in a place that is accepted, as bitmaps.ts describes. Only bytes have offsets. */
+export function markAccepted(
+  valuesPtr: usize,
+  rows: u32,
+  keepPtr: usize,
+  hitsPtr: usize,
+  offsetsPtr: usize,
   order: u32,
   width: u32,
-  valuesPtr: usize,
-  offsetsPtr: usize,
-  validityPtr: usize,
-  rows: u32,
   pointsPtr: usize,
   pointOffsetsPtr: usize,
   count: u32,
   acceptsPtr: usize,
-  keepPtr: usize,
 ): void {
-  for (let row: u32 = 0; row < rows; row++) {
-    if (!load<u8>(keepPtr + row)) continue;
-    const valuePtr = valuesPtr + row * width;
-    let low: u32 = 0;
-    let high = count;
-    let equal: u32 = 0;
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      let sign: i32;
-      if (order == BYTES) {
-        sign = compareBytes(offsetsPtr + (row << 2), valuesPtr, pointOffsetsPtr + (middle << 2), pointsPtr);
-      } else if (width > 8) {
-        sign = compareWide(valuePtr, pointsPtr + middle * width, width);
-      } else {
-        const value = rank(valuePtr, width, order);
-        const point = rank(pointsPtr + middle * width, width, order);
-        sign = i32(value > point) - i32(value < point);
+  for (let first: u32 = 0; first < rows; first += 64) {
+    let hits: u64 = 0;
+    for (let kept = load<u64>(keepPtr + (first >> 3)); kept; kept &= kept - 1) {
+      const row = first + u32(ctz(kept));
+      if (row >= rows) break;
+      const valuePtr = valuesPtr + row * width;
+      let low: u32 = 0;
+      let high = count;
+      let equal: u32 = 0;
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        let sign: i32;
+        if (order == BYTES) {
+          sign = compareBytes(offsetsPtr + (row << 2), valuesPtr, pointOffsetsPtr + (middle << 2), pointsPtr);
+        } else if (width > 8) {
+          sign = compareWide(valuePtr, pointsPtr + middle * width, width);
+        } else {
+          const value = rank(valuePtr, width, order);
+          const point = rank(pointsPtr + middle * width, width, order);
+          sign = i32(value > point) - i32(value < point);
+        }
+        equal |= u32(sign == 0);
+        low = select(middle + 1, low, sign > 0);
+        high = select(high, middle, sign > 0);
       }
-      equal |= u32(sign == 0);
-      low = select(middle + 1, low, sign > 0);
-      high = select(high, middle, sign > 0);
+      hits |= u64(load<u8>(acceptsPtr + (low << 1) + equal)) << ctz(kept);
     }
-    const valid = !validityPtr || getBit(validityPtr, row);
-    store<u8>(keepPtr + row, load<u8>(acceptsPtr + (low << 1) + equal) & u8(valid));
+    store<u64>(hitsPtr + (first >> 3), hits);
   }
-}
-
-/** Writes the numbers of the rows that are kept, and returns how many there are. */
-export function keptRows(keepPtr: usize, rows: u32, outPtr: usize): u32 {
-  let kept: u32 = 0;
-  for (let row: u32 = 0; row < rows; row++) {
-    store<u32>(outPtr + (kept << 2), row);
-    kept += load<u8>(keepPtr + row);
-  }
-  return kept;
 }

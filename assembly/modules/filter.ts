@@ -1,1 +1,3 @@
-export { keepAccepted, keptRows } from '../filter/value-set';
+export { dropFailed, keepHits, listKept } from '../filter/bitmaps';
+export { markCodes, markEqualBytes, markFloatRange, markRange32, markRange64, markRange128 } from '../filter/compare';
+export { markAccepted } from '../filter/value-set';

@@ -1,1 +1,2 @@
+export { filter } from './filter.js';
 export type { Where } from './where.js';

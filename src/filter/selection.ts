@@ -1,122 +1,137 @@
+// The one row filter. It changes only a frame's lists of rows, and reads only the columns that it tests.
 import type { Data } from 'apache-arrow/data';
-import type { Field } from 'apache-arrow/schema';
-import { Schema } from 'apache-arrow/schema';
+import { type Field, Schema } from 'apache-arrow/schema';
 import { filterModule } from '#kernels/filter';
+import { findColumn } from '../base/names.js';
 import { Chunked } from '../column/arrow/chunked.js';
-import { load } from '../column/arrow/load.js';
-import { offsetsOf } from '../column/cast/cast-column.js';
 import { Frame } from '../column/frame.js';
-import { gatherBatches } from '../column/gather.js';
-import { fromScalars } from '../column/plain/from-values.js';
+import { FrameColumn } from '../column/frame-column.js';
+import { batchRowsOf, gatherBatches } from '../column/gather.js';
 import type { Resident } from '../column/resident.js';
-import { flatShape } from '../column/shape.js';
+import type { Indices } from '../column/take.js';
 import { at, type Ptr, type Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
-import { canonicalValues, comparedAs } from '../keys/values.js';
-import { familyOf, numericOf } from '../types/traits.js';
+import { keepAll, testColumn } from './test-column.js';
 import type { Condition } from './where.js';
 
-/** The orders of assembly/filter.ts. */
-const [SIGNED, UNSIGNED, FLOAT, BYTES] = [0, 1, 2, 3];
-/** The rows tested in one kernel call, and the most in one filtered batch. */
-const STEP_ROWS = 2 ** 16;
-/** The share of `maxMemory` that one step copies into the arena. */
-const MEMORY_SHARE = 1 / 16;
+/**
+ * A column that has a list of rows must be gathered to be tested. Once less than this share of the rows is kept, it is
+ * quicker to list those and gather only them. Consecutive rows are always tested where they lie.
+ */
+const NARROW_SHARE = 1 / 2;
 
-/** A column in the form that the kernel compares. */
-function compared(scope: Scope, column: Resident): { order: number; width: number; values: Ptr; offsets: Ptr } {
-  const family = familyOf(column.shape.type);
-  if (family === 'text' || family === 'bytes') {
-    return { order: BYTES, width: 0, values: column.values, offsets: offsetsOf(scope, column) };
+/** The rows whose bits are set in `keep`, of which there are `count`. */
+function listRows(scope: Scope, keep: Ptr, rows: number, count: number): Indices {
+  const ptr = scope.alloc(count * 4);
+  scope.use(filterModule).listKept(keep, rows, 0, ptr);
+  return { ptr, rows: count, padded: false };
+}
+
+/** As {@link testColumn}, but it gathers only the `kept` rows. */
+function* testKeptRows(scope: Scope, column: FrameColumn, condition: Condition, keep: Ptr, kept: number): Work<number> {
+  const list = listRows(scope, keep, column.length, kept);
+  const { columns } = yield* new Frame([column], column.length).take(scope, list);
+  const passed = keepAll(scope, kept);
+  const count = yield* testColumn(scope, columns[0], condition, passed);
+  scope.use(filterModule).dropFailed(keep, list.ptr, kept, passed);
+  return count;
+}
+
+/** The rows of a frame that pass every condition, in order, or undefined if they all do. Columns are found by name. */
+export function* passingRows(scope: Scope, frame: Frame, conditions: readonly Condition[]): Work<Indices | undefined> {
+  const { numRows } = frame;
+  if (conditions.length === 0 || numRows === 0) return undefined;
+  const columns = conditions.map(({ field }) => findColumn(frame.columns, field.name, 'the table'));
+  const step = batchRowsOf(scope, columns);
+  const scratch = scope.child();
+  let ptr = 0;
+  let total = 0;
+  for (let start = 0; start < numRows; start += step) {
+    const rows = Math.min(step, numRows - start);
+    const keep = keepAll(scratch, rows);
+    let kept = rows;
+    for (let i = 0; i < conditions.length && kept > 0; i++) {
+      const column = rows === numRows ? columns[i] : columns[i].slice(start, start + rows);
+      kept =
+        column.rows && kept < rows * NARROW_SHARE
+          ? yield* testKeptRows(scratch, column, conditions[i], keep, kept)
+          : yield* testColumn(scratch, column, conditions[i], keep);
+    }
+    if (kept < numRows) {
+      ptr = scope.grow(ptr, (total + kept) * 4);
+      scope.use(filterModule).listKept(keep, rows, start, at(ptr, total));
+    }
+    total += kept;
+    scratch.close();
+    if (start + rows < numRows) yield 0;
   }
-  const type = comparedAs(column.shape.type);
-  const { float, signed, width } = numericOf(type);
-  const { values } = canonicalValues(scope, column, type);
-  return { order: float ? FLOAT : signed ? SIGNED : UNSIGNED, width, values, offsets: 0 };
+  if (total < numRows) return { ptr, rows: total, padded: false };
+  scope.free(ptr);
+  return undefined;
 }
 
-/** Consecutive rows of gathered columns. */
-export interface Gathered {
-  readonly rows: number;
-  readonly columns: Data[];
+/** The frame of the rows that pass every condition. It is `frame` itself if they all do. */
+export function* filterFrame(scope: Scope, frame: Frame, conditions: readonly Condition[]): Work<Frame> {
+  const rows = yield* passingRows(scope, frame, conditions);
+  return rows ? yield* frame.take(scope, rows) : frame;
 }
 
-/** The rows of one row group that have passed every condition so far. */
+/** The rows of a resident Bool column that are true, and so not null. */
+export function trueRows(scope: Scope, { values, validity, length }: Resident): Indices {
+  const keep = keepAll(scope, length);
+  const count = scope.use(filterModule).keepHits(keep, length, values, false, validity, false);
+  const rows = listRows(scope, keep, length, count);
+  scope.free(keep);
+  return rows;
+}
+
+/** The rows of one row group that have passed every condition so far. {@link filterFrame} replaces it. */
 export class Selection {
   readonly #scope: Scope;
   readonly #rows: number;
-  /** A byte for each row. */
   readonly #keep: Ptr;
+  #kept: number;
 
   constructor(scope: Scope, rows: number) {
     this.#scope = scope;
-    this.#rows = rows;
-    this.#keep = scope.filled(rows, 1);
+    this.#rows = this.#kept = rows;
+    this.#keep = keepAll(scope, rows);
   }
 
   /** Whether any row is kept (1), or any is dropped (0). */
   has(state: 0 | 1): boolean {
-    return this.#scope.arena.bytes.subarray(this.#keep, at(this.#keep, this.#rows, 1)).includes(state);
+    return state ? this.#kept > 0 : this.#kept < this.#rows;
   }
 
   /** Drops the rows whose value in `data` fails `condition`. */
-  *narrow({ field, values: set }: Condition, data: Data): Work<void> {
+  *narrow(condition: Condition, data: Data): Work<void> {
     const scope = this.#scope.child();
-    const shape = flatShape(field.name, field.type);
-    const points = compared(
+    this.#kept = yield* testColumn(
       scope,
-      yield* load(scope, shape, new Chunked(field, [fromScalars(set.points, field.type)])),
+      FrameColumn.of(scope, new Chunked(condition.field, [data])),
+      condition,
+      this.#keep,
     );
-    const accepts = scope.copyOf(set.accepts);
-    const column = new Chunked(field, [data]);
-    const scratch = scope.child();
-    for (const [start, end] of this.#steps([column])) {
-      const piece = yield* load(scratch, shape, column, start, end);
-      const { order, width, values, offsets } = compared(scratch, piece);
-      const keep = at(this.#keep, start, 1);
-      scope
-        .use(filterModule)
-        .keepAccepted(
-          order,
-          width,
-          values,
-          offsets,
-          piece.validity,
-          end - start,
-          points.values,
-          points.offsets,
-          set.points.length,
-          accepts,
-          keep,
-        );
-      scratch.close();
-      yield end - start;
-    }
     scope.close();
   }
 
   /** The kept rows of some columns. */
   *gather(fields: readonly Field[], data: Data[]): Work<Gathered[]> {
     if (!this.has(0)) return [{ rows: this.#rows, columns: data }];
-    const columns = fields.map((field, i) => new Chunked(field, [data[i]]));
-    const frame = Frame.of(this.#scope, { columns, numRows: this.#rows });
-    const pieces: Gathered[] = [];
-    const scratch = this.#scope.child();
-    for (const [start, end] of this.#steps(columns)) {
-      const ptr = scratch.alloc((end - start) * 4);
-      const rows = scratch.use(filterModule).keptRows(at(this.#keep, start, 1), end - start, ptr);
-      const kept = yield* frame.slice(start, end).take(scratch, { ptr, rows, padded: false });
-      for (const batch of rows > 0 ? yield* gatherBatches(scratch, kept, new Schema([...fields])) : []) {
-        pieces.push({ rows: batch.numRows, columns: batch.data.children });
-      }
-      scratch.close();
-    }
-    return pieces;
+    if (!this.has(1)) return [];
+    const scope = this.#scope;
+    const frame = Frame.of(scope, {
+      columns: fields.map((field, i) => new Chunked(field, [data[i]])),
+      numRows: this.#rows,
+    });
+    const kept = yield* frame.take(scope, listRows(scope, this.#keep, this.#rows, this.#kept));
+    const batches = yield* gatherBatches(scope, kept, new Schema([...fields]));
+    return batches.map((batch) => ({ rows: batch.numRows, columns: batch.data.children }));
   }
+}
 
-  *#steps(columns: readonly Chunked[]): Generator<[start: number, end: number]> {
-    const rowBytes = 4 + columns.reduce((sum, column) => sum + column.bytes(), 0) / this.#rows;
-    const step = Math.min(STEP_ROWS, Math.ceil((this.#scope.budget.maxMemory * MEMORY_SHARE) / rowBytes));
-    for (let start = 0; start < this.#rows; start += step) yield [start, Math.min(this.#rows, start + step)];
-  }
+/** Consecutive rows of gathered columns. */
+export interface Gathered {
+  readonly rows: number;
+  readonly columns: Data[];
 }

@@ -1,4 +1,5 @@
 import { compareScalars, type Scalar } from '../column/plain/scalars.js';
+import { sortDistinct } from '../keys/order.js';
 
 /** One end of a range. */
 export interface Edge {
@@ -6,17 +7,23 @@ export interface Edge {
   readonly inclusive: boolean;
 }
 
-/** A set of non-null values of one type, laid out as assembly/filter.ts describes. */
+/**
+ * A set of non-null values of one type. Its points, in ascending order, cut all values into places:
+ *
+ *   place    0      1      2      3     ...    2 * points.length
+ *          below   = p0  between  = p1         above
+ *
+ * A range has two points, and a list has one for each item.
+ */
 export class ValueSet {
-  /** Ascending and distinct. */
+  /** Ascending and distinct. For any Float they are doubles, and for fixed-size bytes they may have any length. */
   readonly points: readonly Scalar[];
   /** For each place, 1 if its values are in the set. */
   readonly accepts: Uint8Array;
 
   /** `inside` says whether a place is in the set, given this set to find other values' places in. */
   constructor(values: readonly Scalar[], inside: (place: number, set: ValueSet) => boolean) {
-    const sorted = [...values].sort(compareScalars);
-    this.points = sorted.filter((value, i) => i === 0 || compareScalars(sorted[i - 1], value) !== 0);
+    this.points = sortDistinct([...values], compareScalars);
     this.accepts = new Uint8Array(2 * this.points.length + 1).map((_, place) => Number(inside(place, this)));
   }
 
@@ -25,19 +32,23 @@ export class ValueSet {
     return new ValueSet(values, (place) => place % 2 === 1);
   }
 
-  /** The values above all of `lower` and below all of `upper`. */
-  static between(lower: readonly Edge[], upper: readonly Edge[]): ValueSet {
-    return new ValueSet(
-      [...lower, ...upper].map(({ value }) => value),
-      (place, set) =>
-        lower.every(({ value, inclusive }) => place + Number(inclusive) > set.#placeOf(value)) &&
-        upper.every(({ value, inclusive }) => place - Number(inclusive) < set.#placeOf(value)),
-    );
+  /** The values above all of `lower` and below all of `upper`, other than those `excluded`. */
+  static between(lower: readonly Edge[], upper: readonly Edge[], excluded: readonly Scalar[] = []): ValueSet {
+    const set = new ValueSet([...lower, ...upper].map(({ value }) => value).concat(excluded), () => true);
+    for (const { value, inclusive } of lower) set.accepts.fill(0, 0, set.#placeOf(value) + Number(!inclusive));
+    for (const { value, inclusive } of upper) set.accepts.fill(0, set.#placeOf(value) + Number(inclusive));
+    for (const value of excluded) set.accepts[set.#placeOf(value)] = 0;
+    return set;
   }
 
   /** Whether the set may have a value from `min` to `max`, both included. */
   overlaps(min: Scalar, max: Scalar): boolean {
     return this.accepts.subarray(this.#placeOf(min), this.#placeOf(max) + 1).includes(1);
+  }
+
+  /** Whether the set has every value from `min` to `max`, both included. */
+  covers(min: Scalar, max: Scalar): boolean {
+    return !this.accepts.subarray(this.#placeOf(min), this.#placeOf(max) + 1).includes(0);
   }
 
   /** Adds the whole place that `value` is in. */

@@ -4,16 +4,8 @@ import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
 import { float64ToUint16, uint16ToFloat64 } from 'apache-arrow/util/math';
 import type { Vector } from 'apache-arrow/vector';
-import {
-  type AnyType,
-  familyOf,
-  isView,
-  layoutOf,
-  MS_PER_DAY,
-  numericOf,
-  valueType,
-  widthOf,
-} from '../../types/traits.js';
+import { type AnyType, familyOf, isView, layoutOf, numericOf, valueType, widthOf } from '../../types/traits.js';
+import { parseBytes, parseUnits } from './parse.js';
 
 /**
  * A value of a type that has a family, as it is stored: a number for a Float; a bigint of raw units for an Int, a
@@ -21,7 +13,6 @@ import {
  */
 export type Scalar = null | number | bigint | boolean | Uint8Array;
 
-const DECIMAL = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,4}))?$/i;
 const encoder = new TextEncoder();
 
 /** `value` times `base` to the `power`, if that is whole. */
@@ -29,12 +20,6 @@ export function rescale(value: bigint, power: number, base = 10): bigint | undef
   const factor = BigInt(base) ** BigInt(Math.abs(power));
   if (power >= 0) return value * factor;
   return value % factor === 0n ? value / factor : undefined;
-}
-
-function parseDecimal(text: string, scale: number): bigint | undefined {
-  const [, sign, whole = '', fraction = '', exponent = '0'] = DECIMAL.exec(text) ?? [];
-  if (whole + fraction === '') return undefined;
-  return rescale(BigInt(sign + whole + fraction), scale - fraction.length + Number(exponent));
 }
 
 function toFloat(value: unknown, width: number): number | undefined {
@@ -45,25 +30,14 @@ function toFloat(value: unknown, width: number): number | undefined {
   return Object.is(stored, value) ? stored : undefined;
 }
 
-function toUnits(value: unknown, type: AnyType, scale: number): bigint | undefined {
-  const { typeId } = type;
-  if (typeId === Type.Decimal) {
-    // A number stands for the digits that it prints as: 0.1 is one tenth.
-    const digits = Number.isInteger(value) ? BigInt(value as number) : value;
-    const units = ['string', 'number', 'bigint'].includes(typeof digits)
-      ? parseDecimal(String(digits), scale)
-      : undefined;
-    return units !== undefined && String(units).replace('-', '').length <= type.precision ? units : undefined;
-  }
-  if (typeof value === 'bigint') return value;
-  if (typeId !== Type.Timestamp && typeId !== Type.Date)
-    return Number.isInteger(value) ? BigInt(value as number) : undefined;
-  if (!(value instanceof Date) || Number.isNaN(value.getTime())) return undefined;
-  const ms = BigInt(value.getTime());
-  return typeId === Type.Date ? rescale(ms, scale - 1, MS_PER_DAY) : rescale(ms, scale - 3);
+function toUnits(value: unknown, type: AnyType): bigint | undefined {
+  const fraction = parseUnits(value, type);
+  if (!fraction || fraction[0] % fraction[1] !== 0n) return undefined;
+  const units = fraction[0] / fraction[1];
+  return type.typeId !== Type.Decimal || String(units).replace('-', '').length <= type.precision ? units : undefined;
 }
 
-/** A plain value as a scalar of `type`, or undefined unless it converts exactly. */
+/** A plain value as a scalar of `type`, or undefined unless it converts exactly. What `toRows` gives is accepted. */
 export function toScalar(value: unknown, anyType: DataType): Scalar | undefined {
   if (value === null || value === undefined) return null;
   const type = valueType(anyType);
@@ -76,12 +50,14 @@ export function toScalar(value: unknown, anyType: DataType): Scalar | undefined 
     case 'text':
       // Encoding would turn every lone surrogate into U+FFFD, and make different strings equal.
       return typeof value === 'string' && value.isWellFormed() ? encoder.encode(value) : undefined;
-    case 'bytes':
-      return value instanceof Uint8Array && (type.byteWidth ?? value.length) === value.length ? value : undefined;
+    case 'bytes': {
+      const bytes = parseBytes(value, type);
+      return bytes && (type.byteWidth ?? bytes.length) === bytes.length ? bytes : undefined;
+    }
   }
-  const { float, signed, width, scale } = numericOf(type);
+  const { float, signed, width } = numericOf(type);
   if (float) return toFloat(value, width);
-  const units = toUnits(value, type, scale);
+  const units = toUnits(value, type);
   return units !== undefined && (signed ? BigInt.asIntN : BigInt.asUintN)(width * 8, units) === units
     ? units
     : undefined;

@@ -8,12 +8,10 @@ import { toBase64 } from '../../runtime/base64.js';
 import { type AnyType, familyOf, isDense, layoutOf, MS_PER_DAY, numericOf, valueType } from '../../types/traits.js';
 import type { TableLike } from '../table/table-like.js';
 import { toTable } from '../table/to-table.js';
+import { CYCLE_SECONDS } from './parse.js';
 import { entryAt, isValidAt, type Scalar, scalarAt } from './scalars.js';
 
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-
-/** The Gregorian calendar repeats after this many seconds, which is 400 years. */
-const CYCLE_SECONDS = 146_097n * 86_400n;
 
 function floorDivide(value: bigint, divisor: bigint): [quotient: bigint, remainder: bigint] {
   const remainder = ((value % divisor) + divisor) % divisor;

@@ -1,14 +1,15 @@
 import type { RecordBatch } from 'apache-arrow/recordbatch';
+import type { Field } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import type { DataType } from 'apache-arrow/type';
-import { show } from '../../base/errors.js';
-import { checkOptions, OBJECT } from '../../base/options.js';
+import { LIMIT_RULES, type Limits } from '../../base/limits.js';
+import { checkOptions, OBJECT, type Rules } from '../../base/options.js';
 import { Context } from '../../engine/context.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
-import { adoptType } from '../../types/traits.js';
+import { readFields, type TypeLike } from '../../types/type-like.js';
 import { makeTable } from '../arrow/batches.js';
-import type { Source } from '../arrow/chunked.js';
+import { Chunked, type Source } from '../arrow/chunked.js';
 import { Frame } from '../frame.js';
 import { gatherBatch, schemaOf } from '../gather.js';
 import { readSource } from './source.js';
@@ -33,13 +34,24 @@ export function* tableFrom(scope: Scope, input: TableLike, types?: ReadonlyMap<s
   return yield* assemble(scope, yield* readSource(scope, input, types));
 }
 
+function* typedTable(scope: Scope, input: TableLike, fields: ReadonlyMap<string, Field>): Work<Table> {
+  const source = yield* readSource(scope, input, new Map([...fields].map(([name, { type }]) => [name, type])));
+  scope.budget.addRows(source.numRows);
+  const columns = source.columns.map((column) => {
+    const wanted = fields.get(column.name);
+    return wanted?.metadata.size ? new Chunked(wanted, column.chunks) : column;
+  });
+  return yield* assemble(scope, { ...source, columns });
+}
+
+const RULES: Rules = { types: OBJECT, ...LIMIT_RULES };
+
 /**
  * Turns any input into an Arrow Table, without generating code. Plain values are typed from all of their column,
  * unless `types` names it: then each converts to that type exactly, or it is TYPE_MISMATCH.
  */
-export function toTable(input: TableLike, options?: { types?: Record<string, DataType> }): Table {
-  checkOptions('toTable', options, { types: OBJECT });
-  const entries = Object.entries(options?.types ?? {});
-  const types = new Map(entries.map(([name, type]) => [name, adoptType(type, `The entry ${show(name)} of types`)]));
-  return new Context().run((scope) => tableFrom(scope, input, types));
+export function toTable(input: TableLike, options?: { types?: Record<string, TypeLike> } & Limits): Table {
+  checkOptions('toTable', options, RULES);
+  const fields = readFields(options?.types ?? {});
+  return new Context(options).run((scope) => typedTable(scope, input, fields));
 }
