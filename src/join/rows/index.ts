@@ -1,1 +1,3 @@
-export {};
+export { joinRows } from './join-rows.js';
+export { RowIndex } from './row-index.js';
+export type { JoinRowsOptions, RowKey } from './types.js';

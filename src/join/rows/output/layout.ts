@@ -1,0 +1,96 @@
+// Where each property of the two sides goes in an output row.
+import type { NamingOptions } from '../../options.js';
+import { nameOutput } from '../../output/names.js';
+import type { Row } from '../match/keys.js';
+import { MAX_TEMPLATE_WIDTH, MAX_TEMPLATES, makeTemplate } from './template.js';
+
+/** A shorter output gains too little from a template to take one of the few that there can be. */
+const TEMPLATE_ROWS = 32;
+
+/** Everything that decides a layout. */
+export interface LayoutRequest extends Omit<NamingOptions, 'columns'> {
+  readonly left: readonly string[];
+  readonly right: readonly string[];
+  /** The keys that become one property, pair by pair. */
+  readonly leftKeys: readonly string[];
+  readonly rightKeys: readonly string[];
+}
+
+/** One side's properties, and the place of each in the output: -1 for one that is left out. */
+export class SideLayout {
+  readonly names: readonly string[];
+  readonly places: number[];
+  #indices: Map<string, number> | undefined;
+
+  constructor(names: readonly string[]) {
+    this.names = names;
+    this.places = names.map(() => -1);
+  }
+
+  /** The place of any property, or undefined for one that the side did not have. */
+  placeOf(name: string): number | undefined {
+    this.#indices ??= new Map(this.names.map((each, index) => [each, index]));
+    return this.places[this.#indices.get(name) ?? this.names.length];
+  }
+}
+
+/** The properties of an output row. */
+export class Layout {
+  readonly request: LayoutRequest;
+  readonly names: readonly string[];
+  readonly left: SideLayout;
+  readonly right: SideLayout;
+  /** In a row with no left side, the left's keys that take a right key's value. */
+  readonly coalesced: { readonly name: string; readonly rightKey: string }[] = [];
+  readonly template: Row | undefined;
+  readonly templateNumber: number;
+
+  constructor(request: LayoutRequest, templateNumber: number) {
+    const { left, right, leftKeys, rightKeys } = request;
+    const output = nameOutput(left, right, (index) => !rightKeys.includes(right[index]), request);
+    this.request = request;
+    this.left = new SideLayout(left);
+    this.right = new SideLayout(right);
+    output.forEach(({ name, side, index }, place) => {
+      if (side !== 'indicator') this[side].places[index] = place;
+      const key = side === 'left' ? leftKeys.indexOf(name) : -1;
+      if (key >= 0) this.coalesced.push({ name, rightKey: rightKeys[key] });
+    });
+    const names = output.map(({ name }) => name);
+    this.templateNumber = templateNumber;
+    this.template = templateNumber >= 0 && names.length <= MAX_TEMPLATE_WIDTH ? makeTemplate(names) : undefined;
+    // A name that was put together from pieces is looked up again at every store, unlike one read from an object.
+    const stored = Object.keys(this.template ?? {});
+    this.names = names.map((name) => stored.find((each) => each === name) ?? name);
+  }
+}
+
+/** The layouts that have a template. They hold names, and no values. */
+const kept: Layout[] = [];
+
+function sameNames(a: readonly string[], b: readonly string[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
+
+function sameRequest(a: LayoutRequest, b: LayoutRequest): boolean {
+  return (
+    sameNames(a.left, b.left) &&
+    sameNames(a.right, b.right) &&
+    sameNames(a.leftKeys, b.leftKeys) &&
+    sameNames(a.rightKeys, b.rightKeys) &&
+    a.suffix === b.suffix &&
+    a.prefix === b.prefix &&
+    a.clash === b.clash &&
+    a.indicator === b.indicator
+  );
+}
+
+/** The layout for a request. `uniformRows` is the length of an output whose rows all have the same properties, or 0. */
+export function layoutFor(request: LayoutRequest, uniformRows: number): Layout {
+  for (const layout of kept) if (sameRequest(layout.request, request)) return layout;
+  const layout = new Layout(request, uniformRows >= TEMPLATE_ROWS && kept.length < MAX_TEMPLATES ? kept.length : -1);
+  if (layout.template) kept.push(layout);
+  return layout;
+}

@@ -1,0 +1,37 @@
+import { LIMIT_RULES, type Limits } from '../../base/limits.js';
+import { checkOptions, checkValue } from '../../base/options.js';
+import { RowBudget, SLOT_BYTES } from './budget.js';
+import { checkRows, IndexedRows } from './indexed-rows.js';
+import type { Key, Row } from './match/keys.js';
+import { KEYS, listKeys } from './options.js';
+import type { AnyRow, RowKeys } from './types.js';
+
+const contents = new WeakMap<object, IndexedRows>();
+declare const indexed: unique symbol;
+
+/**
+ * Rows with their keys already built, to stand on the right of any number of `joinRows` calls. It holds the rows
+ * themselves, in an array of its own, and their keys as they were when it was made.
+ */
+export class RowIndex<R = AnyRow, const On extends RowKeys<R> = RowKeys<R>> {
+  /** How many rows it holds. */
+  readonly numRows: number;
+  /** Carries the types of the rows and of the key to `joinRows`. No value has it. */
+  declare readonly [indexed]: { readonly row: R; readonly on: On };
+
+  constructor(rows: readonly R[], options: { on: On } & Limits) {
+    checkOptions('RowIndex', options, { on: KEYS, ...LIMIT_RULES });
+    checkValue('The option "on" of RowIndex', options?.on, KEYS);
+    checkRows('The rows of a RowIndex', rows);
+    const budget = new RowBudget(options);
+    budget.check();
+    budget.charge(rows.length * SLOT_BYTES);
+    contents.set(this, new IndexedRows(rows.slice() as Row[], listKeys(options.on as Key | Key[]), budget));
+    this.numRows = rows.length;
+  }
+}
+
+/** What a RowIndex holds, or undefined for any other right side. */
+export function contentsOf(right: unknown): IndexedRows | undefined {
+  return Array.isArray(right) ? undefined : contents.get(right as object);
+}
