@@ -3,11 +3,12 @@
 import type { Table } from 'apache-arrow/table';
 import { Budget } from '../../base/budget.js';
 import type { TableLike } from '../../column/table/table-like.js';
+import { Context } from '../../engine/context.js';
 import type { BlockSize } from '../../memory-table/blocks.js';
 import { Collector } from './collector.js';
 import { Decoder } from './decoder.js';
 import { Encoder } from './encoder.js';
-import { concatenate } from './framing.js';
+import { concatenate } from './format/framing.js';
 
 /** `table` as an Arrow IPC stream, in a buffer of exactly its size. Its rows count towards the budget's `maxRows`. */
 export function encodeTable(
@@ -15,19 +16,19 @@ export function encodeTable(
   budget: Budget = new Budget(),
   size?: Partial<BlockSize>,
 ): Uint8Array<ArrayBuffer> {
-  const { held } = budget;
-  const encoder = new Encoder(budget, size);
+  const context = new Context(budget);
+  const encoder = new Encoder(context, size);
   const messages: Uint8Array[] = [];
   try {
     for (const part of [encoder.write(table), encoder.finish(), [encoder.end()]]) {
       for (const message of part) {
-        budget.reserve(message.length, 'The encoded table');
+        context.hold(message.length, 'The encoded table');
         messages.push(message);
       }
     }
     return concatenate(messages, budget, 'The encoded table');
   } finally {
-    budget.release(budget.held - held);
+    context.close();
   }
 }
 
@@ -36,12 +37,12 @@ export function encodeTable(
  * not left reserved in it.
  */
 export function decodeTable(bytes: Uint8Array, budget: Budget = new Budget()): Table {
-  const { held } = budget;
-  const collector = new Collector(budget);
+  const context = new Context(budget);
+  const collector = new Collector(context);
   try {
-    for (const input of new Decoder(budget).read(bytes, true)) collector.add(input);
+    for (const input of new Decoder(context).read(bytes, true)) collector.add(input);
     return collector.table();
   } finally {
-    budget.release(budget.held - held);
+    context.close();
   }
 }

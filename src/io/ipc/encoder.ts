@@ -1,21 +1,29 @@
-// Writes batches as the messages of an Arrow IPC stream. apache-arrow lays out the buffers and encodes the metadata.
+// Writes batches as the messages of an Arrow IPC stream.
 
 import type { Data } from 'apache-arrow/data';
-import { RecordBatch as BatchHeader, DictionaryBatch, Message } from 'apache-arrow/ipc/metadata/message';
-import { Vector } from 'apache-arrow/vector';
-import { VectorAssembler } from 'apache-arrow/visitor/vectorassembler';
 import type { Budget } from '../../base/budget.js';
+import { COPIED_BYTES_PER_WORK } from '../../base/deadline.js';
 import { append } from '../../column/arrow/append.js';
 import { Resident } from '../../column/resident.js';
 import type { TableLike } from '../../column/table/table-like.js';
+import type { Scope } from '../../engine/scope.js';
 import { type BlockSize, blockSizeOf } from '../../memory-table/blocks.js';
 import { Growing } from '../../memory-table/growing.js';
 import { inScope } from '../../memory-table/insert.js';
 import type { Entries } from '../../memory-table/stored-shape.js';
-import { CONTINUATION } from './framing.js';
+import { layOutColumns, padded } from './format/body.js';
+import { CONTINUATION } from './format/framing.js';
+import { type DictionaryHeader, encodeBatchMessage, encodeSchemaMessage } from './format/message.js';
 import { type Packed, Repacker } from './repacker.js';
 
 const PREFIX_BYTES = 8;
+/** A dictionary that is sent whole each time it grows starts again much sooner than one that is sent in deltas. */
+const REPLACED_DICTIONARY_BYTES = 2 ** 16;
+
+/** The size of a block, and how a dictionary that has grown is sent: its new entries, or all of it again. */
+export interface EncoderOptions extends Partial<BlockSize> {
+  readonly dictionaries?: 'delta' | 'replace' | undefined;
+}
 
 /** Encodes tables as one stream. Each chunk is a whole message in a buffer of its own. */
 export class Encoder {
@@ -28,10 +36,15 @@ export class Encoder {
   #started = false;
   /** How many entries of each dictionary have been sent. */
   readonly #sent = new WeakMap<Entries, number>();
+  readonly #replaces: boolean;
+  /** Dictionaries are numbered from 0 on the wire, so that equal tables give equal bytes. */
+  readonly #wireIds = new Map<number, number>();
 
-  constructor(budget: Budget, size?: Partial<BlockSize>) {
-    this.#budget = budget;
-    this.#repacker = new Repacker(budget, blockSizeOf(size, budget.maxMemory), 'share');
+  constructor(scope: Scope, options?: EncoderOptions) {
+    this.#budget = scope.budget;
+    this.#replaces = options?.dictionaries === 'replace';
+    const size = blockSizeOf(options, scope.budget.maxMemory);
+    this.#repacker = new Repacker(scope, size, 'share', this.#replaces ? REPLACED_DICTIONARY_BYTES : undefined);
   }
 
   /** The messages that `table` fills. Its last rows may wait for the next. */
@@ -52,23 +65,31 @@ export class Encoder {
   }
 
   *#encode({ batch, dictionaries }: Packed): Generator<Uint8Array<ArrayBuffer>> {
-    if (!this.#started) yield this.#frame(Message.encode(Message.from(batch.schema)), 0);
+    if (!this.#started)
+      yield this.#frame(
+        encodeSchemaMessage(batch.schema, (id) => this.#wireId(id)),
+        0,
+      );
     this.#started = true;
     for (const entries of dictionaries) {
       const sent = this.#sent.get(entries);
       if (sent === entries.column.length) continue;
       this.#sent.set(entries, entries.column.length);
-      const added = this.#entriesFrom(entries, sent ?? 0);
-      const wrap = (header: BatchHeader): DictionaryBatch =>
-        new DictionaryBatch(header, entries.declared.id, sent !== undefined);
-      yield this.#message(added.length, VectorAssembler.assemble(new Vector([added])), wrap);
+      const isDelta = sent !== undefined && !this.#replaces;
+      const added = this.#entriesFrom(entries, isDelta ? sent : 0);
+      yield this.#message(added.length, [added], { id: this.#wireId(entries.declared.id), isDelta });
     }
     this.blocks++;
     this.rows += batch.numRows;
-    yield this.#message(batch.numRows, VectorAssembler.assemble(batch), (header) => header);
+    yield this.#message(batch.numRows, batch.data.children);
   }
 
-  /** A copy, because apache-arrow does not write every type's slices correctly. */
+  #wireId(id: number): number {
+    if (!this.#wireIds.has(id)) this.#wireIds.set(id, this.#wireIds.size);
+    return this.#wireIds.get(id) as number;
+  }
+
+  /** The entries from `start` on. They are copied, because a body is not laid out from slices. */
   #entriesFrom({ shape, column }: Entries, start: number): Data {
     if (start === 0) return column.view();
     return inScope(this.#budget, (scope) => {
@@ -79,26 +100,21 @@ export class Encoder {
     });
   }
 
-  #message(
-    rows: number,
-    { nodes, buffers, bufferRegions, byteLength, variadicBufferCounts }: VectorAssembler,
-    wrap: (header: BatchHeader) => BatchHeader | DictionaryBatch,
-  ): Uint8Array<ArrayBuffer> {
-    const header = wrap(new BatchHeader(rows, nodes, bufferRegions, null, variadicBufferCounts));
-    const bytes = this.#frame(Message.encode(Message.from(header, byteLength)), byteLength);
+  #message(rows: number, columns: readonly Data[], dictionary?: DictionaryHeader): Uint8Array<ArrayBuffer> {
+    const { header, contents, byteLength } = layOutColumns(rows, columns);
+    const bytes = this.#frame(encodeBatchMessage(header, byteLength, dictionary), byteLength);
     const body = bytes.subarray(bytes.length - byteLength);
-    buffers.forEach((view, i) => {
-      body.set(new Uint8Array(view.buffer, view.byteOffset, view.byteLength), bufferRegions[i].offset);
-    });
+    for (const [i, [offset]] of header.buffers.entries()) body.set(contents[i], offset);
+    this.#budget.count(byteLength / COPIED_BYTES_PER_WORK);
     return bytes;
   }
 
   /** A message with its body still to be filled in. */
   #frame(metadata: Uint8Array, bodyBytes: number): Uint8Array<ArrayBuffer> {
-    const padded = Math.ceil(metadata.length / 8) * 8;
-    this.#budget.expect(PREFIX_BYTES + padded + bodyBytes, 'A block');
-    const bytes = new Uint8Array(PREFIX_BYTES + padded + bodyBytes);
-    new Int32Array(bytes.buffer).set([CONTINUATION, padded]);
+    const metadataBytes = padded(metadata.length);
+    this.#budget.expect(PREFIX_BYTES + metadataBytes + bodyBytes, 'A block');
+    const bytes = new Uint8Array(PREFIX_BYTES + metadataBytes + bodyBytes);
+    new Int32Array(bytes.buffer).set([CONTINUATION, metadataBytes]);
     bytes.set(metadata, PREFIX_BYTES);
     this.bytes += bytes.length;
     return bytes;

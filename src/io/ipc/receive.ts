@@ -1,47 +1,40 @@
 import type { Table } from 'apache-arrow/table';
-import { Budget } from '../../base/budget.js';
 import { fail, show } from '../../base/errors.js';
-import { checkOptions, type Rules } from '../../base/options.js';
+import { checkOptions, oneOf, type Rules } from '../../base/options.js';
 import { pull } from '../../base/pull.js';
-import type { Input } from '../../memory-table/input.js';
 import { MemoryTable } from '../../memory-table/memory-table.js';
 import { lz4Frame } from '../codecs/lz4.js';
 import { zstd } from '../codecs/zstd.js';
 import { Collector } from './collector.js';
 import { Decoder } from './decoder.js';
-import { asBytes, type BytesLike, openChunks, originOf } from './sources.js';
-import { Meter, TRANSFER_RULES, type TransferOptions } from './transfer.js';
+import { asBytes, type BytesLike, chunksOf, explainFailure, originOf } from './sources.js';
+import { TRANSFER_RULES, Transfer, type TransferOptions } from './transfer.js';
 
 /** The options of {@link receiveTable}. */
 export interface ReceiveOptions extends TransferOptions {
   /** A table that gets the rows too: all at once, at the end marker, or not at all. */
   into?: MemoryTable;
+  /**
+   * 'required' by default. With 'optional', a stream may end after any whole message, as some writers leave it. One
+   * that was cut off just there then looks complete.
+   */
+  endMarker?: 'required' | 'optional';
 }
 
 /** By Arrow's CompressionType. */
 const CODECS = [lz4Frame, zstd];
-const RULES: Rules = { into: [(value) => value instanceof MemoryTable, 'a MemoryTable'], ...TRANSFER_RULES };
+const RULES: Rules = {
+  into: [(value) => value instanceof MemoryTable, 'a MemoryTable'],
+  endMarker: oneOf('required', 'optional'),
+  ...TRANSFER_RULES,
+};
 
-/** What `decoder` makes of `source`. Reaching the end marker, failing or leaving early cancels the source. */
-async function* readInputs(
-  source: BytesLike,
-  decoder: Decoder,
-  budget: Budget,
-  meter: Meter,
-  idleTimeout?: number,
-): AsyncGenerator<Input, void> {
-  const { framer } = decoder;
-  const whole = asBytes(source);
-  if (!whole) {
-    for await (const chunk of pull(openChunks(source), budget, idleTimeout)) {
-      const bytes = asBytes(chunk) ?? fail('INVALID_ARGUMENT', `The source must give bytes, not ${show(chunk)}.`);
-      for (const input of meter.each(decoder.read(bytes, false))) yield input;
-      if (framer.done) return;
-      await meter.turn(framer.bytes);
-    }
+/** Decodes a chunk and stores what it completes. It yields wherever the event loop may turn. */
+function* store(decoder: Decoder, collector: Collector, chunk: Uint8Array, last: boolean): Generator<undefined> {
+  for (const input of decoder.readInSteps(chunk, last)) {
+    if (input) yield* collector.addInSteps(input);
+    yield;
   }
-  budget.check();
-  for (const input of meter.each(decoder.read(whole ?? new Uint8Array(0), true))) yield input;
 }
 
 /**
@@ -50,17 +43,43 @@ async function* readInputs(
  */
 export async function receiveTable(source: BytesLike, options?: ReceiveOptions): Promise<Table> {
   checkOptions('receiveTable', options, RULES);
-  const { into, idleTimeout, onStats } = options ?? {};
-  const [budget, meter] = [new Budget(options), new Meter()];
-  const decoder = new Decoder(budget, CODECS, originOf(source));
-  const collector = new Collector(budget, into);
-  for await (const input of readInputs(source, decoder, budget, meter, idleTimeout)) {
-    meter.work(() => collector.add(input));
-    await meter.turn(decoder.framer.bytes);
+  const { into, idleTimeout, onStats, endMarker } = options ?? {};
+  const whole = asBytes(source);
+  const stream = whole ? [] : chunksOf(source);
+  const transfer = new Transfer(options);
+  const { context } = transfer;
+  const { budget } = context;
+  const decoder = new Decoder(context, { codecs: CODECS, origin: originOf(source), endMarker });
+  const collector = new Collector(context, into);
+  const chunks = pull(stream, budget, idleTimeout);
+
+  async function take(chunk: Uint8Array, last: boolean): Promise<void> {
+    for (const _ of transfer.each(store(decoder, collector, chunk, last))) {
+      await budget.pace();
+      budget.check();
+    }
   }
-  const table = meter.work(() => collector.table());
-  // Before the commit, so that a callback which throws leaves the table as it was.
-  onStats?.(meter.stats(decoder.blocks, decoder.rows, decoder.framer.bytes));
-  collector.commit();
-  return table;
+
+  try {
+    while (!decoder.framer.done) {
+      const { done, value } = await chunks.next().catch((error) => {
+        throw budget.signal?.aborted ? error : explainFailure(source, error);
+      });
+      if (done) await take(whole ?? new Uint8Array(0), true);
+      else
+        await take(
+          asBytes(value) ?? fail('INVALID_ARGUMENT', `The source must give bytes, not ${show(value)}.`),
+          false,
+        );
+    }
+    const table = transfer.work(() => collector.table());
+    // Before the commit, so that a callback which throws leaves the table as it was.
+    onStats?.(transfer.stats(decoder.blocks, decoder.rows, decoder.framer.bytes));
+    collector.commit();
+    return table;
+  } finally {
+    // In this order, so that the source is cancelled but not waited for: the body of a cloned Response never answers.
+    transfer.end();
+    await chunks.return();
+  }
 }

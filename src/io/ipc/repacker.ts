@@ -3,10 +3,12 @@ import type { Schema } from 'apache-arrow/schema';
 import type { Budget } from '../../base/budget.js';
 import { fail, show } from '../../base/errors.js';
 import type { TableLike } from '../../column/table/table-like.js';
+import type { Scope } from '../../engine/scope.js';
 import { type Block, type BlockSize, Blocks, type Ownership } from '../../memory-table/blocks.js';
 import { type Input, isBlank, readInput } from '../../memory-table/input.js';
 import { inScope, prepare } from '../../memory-table/insert.js';
 import type { Entries } from '../../memory-table/stored-shape.js';
+import { scopeOf } from './owner.js';
 
 /** Dictionaries that keep growing start again at this many bytes, or at this share of `maxMemory`. */
 const [DICTIONARY_BYTES, MEMORY_SHARE] = [2 ** 23, 1 / 8];
@@ -29,11 +31,15 @@ export class Repacker {
   #settled: Schema | undefined;
   /** The bytes of the dictionaries after the first rows that used them. */
   #firstDictionaryBytes: number | undefined;
-  #charged = 0;
+  readonly #dictionaryLimit: number;
+  /** Holds the rows that wait for their batch, and the dictionaries. */
+  readonly #waiting: Scope;
 
-  /** With `share`, a batch may point into its input. */
-  constructor(budget: Budget, size: BlockSize, ownership: 'copy' | 'share') {
-    this.#budget = budget;
+  /** With `share`, a batch may point into its input. Growing dictionaries start again at `dictionaryBytes`. */
+  constructor(owner: Scope | Budget, size: BlockSize, ownership: 'copy' | 'share', dictionaryBytes = DICTIONARY_BYTES) {
+    this.#waiting = scopeOf(owner);
+    this.#budget = this.#waiting.budget;
+    this.#dictionaryLimit = Math.min(dictionaryBytes, this.#budget.maxMemory * MEMORY_SHARE);
     this.#size = size;
     this.#ownership = ownership;
   }
@@ -86,8 +92,7 @@ export class Repacker {
     for (const { column, overhead } of dictionaries) bytes += column.length > 0 ? column.byteLength + overhead : 0;
     if (bytes === 0) return false;
     this.#firstDictionaryBytes ??= bytes;
-    const limit = Math.min(DICTIONARY_BYTES, this.#budget.maxMemory * MEMORY_SHARE);
-    return bytes > Math.max(limit, this.#firstDictionaryBytes * 2);
+    return bytes > Math.max(this.#dictionaryLimit, this.#firstDictionaryBytes * 2);
   }
 
   /** Adds rows, and returns where they end; or adds none, if they would change a settled schema. */
@@ -111,9 +116,8 @@ export class Repacker {
 
   *#drain(target: Blocks): Generator<Packed> {
     const batches = target.drain();
-    this.#budget.release(this.#charged);
-    this.#charged = target.heldBytes;
-    this.#budget.reserve(this.#charged);
+    this.#waiting.close();
+    this.#waiting.hold(target.heldBytes);
     for (const batch of batches) {
       this.#settled ??= batch.schema;
       yield { batch, dictionaries: target.dictionaries };

@@ -1,11 +1,10 @@
-import { Budget } from '../../base/budget.js';
-import { checkOptions } from '../../base/options.js';
+import { checkOptions, oneOf, type Rules } from '../../base/options.js';
 import { pull } from '../../base/pull.js';
 import { isArrow, isVector, type TableLike } from '../../column/table/table-like.js';
 import { BLOCK_RULES } from '../../memory-table/blocks.js';
 import { Encoder } from './encoder.js';
-import { isStream, type Opened, open } from './sources.js';
-import { Meter, TRANSFER_RULES, type TransferOptions } from './transfer.js';
+import { isStream, open, type Stream } from './sources.js';
+import { TRANSFER_RULES, Transfer, type TransferOptions } from './transfer.js';
 
 /** The options of {@link sendTable}. */
 export interface SendOptions extends TransferOptions {
@@ -13,9 +12,16 @@ export interface SendOptions extends TransferOptions {
   blockRows?: number;
   /** About the most bytes in one: 1 MiB by default. */
   blockBytes?: number;
+  /**
+   * How a dictionary that has grown is sent: 'delta', the default, sends its new entries; 'replace' sends all of it
+   * again, for readers such as Polars that take no deltas.
+   */
+  dictionaries?: 'delta' | 'replace';
 }
 
-function openTables(source: TableLike | AsyncIterable<TableLike>): Opened<TableLike> {
+const RULES: Rules = { ...BLOCK_RULES, dictionaries: oneOf('delta', 'replace'), ...TRANSFER_RULES };
+
+function openTables(source: TableLike | AsyncIterable<TableLike>): Stream<TableLike> {
   const isOne = isArrow(source) || isVector(source) || Array.isArray(source) || ArrayBuffer.isView(source);
   const isMany = !isOne && (isStream(source) || typeof (source as { next?: unknown })?.next === 'function');
   return open(isMany ? (source as AsyncIterable<TableLike>) : [source as TableLike]);
@@ -29,50 +35,57 @@ export function sendTable(
   source: TableLike | AsyncIterable<TableLike>,
   options?: SendOptions,
 ): ReadableStream<Uint8Array<ArrayBuffer>> {
-  checkOptions('sendTable', options, { ...BLOCK_RULES, ...TRANSFER_RULES });
-  const { idleTimeout, onStats, signal } = options ?? {};
-  // Whatever ends the transfer aborts this, which ends any wait.
-  const ended = new AbortController();
-  const budget = new Budget({ ...options, signal: ended.signal });
-  const [meter, encoder, tables] = [new Meter(), new Encoder(budget, options), openTables(source)];
+  checkOptions('sendTable', options, RULES);
+  const { idleTimeout, onStats } = options ?? {};
+  const tables = openTables(source);
+  const transfer = new Transfer(options);
+  const { budget } = transfer.context;
+  const encoder = new Encoder(transfer.context, options);
   let output: ReadableStreamDefaultController<Uint8Array<ArrayBuffer>>;
   let unwatch = (): void => {};
+  let [started, ended] = [false, false];
 
   async function* encode(): AsyncGenerator<Uint8Array<ArrayBuffer>, void> {
+    started = true;
     for await (const table of pull(tables, budget, idleTimeout)) {
-      for (const message of meter.each(encoder.write(table))) yield message;
-      await meter.turn(encoder.bytes);
+      try {
+        yield* transfer.each(encoder.write(table));
+      } catch (error) {
+        // Reported from here, so that it does not wait for the source to be cancelled.
+        failWith(error);
+        return;
+      }
     }
-    for (const message of meter.each(encoder.finish())) yield message;
+    yield* transfer.each(encoder.finish());
   }
   const messages = encode();
 
-  const onAbort = (): void => failWith(signal?.reason);
   function end(): void {
+    ended = true;
     unwatch();
-    signal?.removeEventListener('abort', onAbort);
-    ended.abort();
-    tables.return();
-    messages.return().catch(() => {});
+    transfer.end();
+    // A generator that never started has nothing to clean up. Started now, it meets the abort and cancels the source.
+    (started ? messages.return() : messages.next()).catch(() => {});
   }
   function failWith(error: unknown): void {
-    if (ended.signal.aborted) return;
+    if (ended) return;
     end();
     output.error(error);
   }
   function awaitReader(): void {
-    unwatch = budget.watch(failWith, idleTimeout);
+    if (budget.signal?.aborted) failWith(budget.signal.reason);
+    else unwatch = budget.watch(failWith, idleTimeout);
   }
 
   async function sendNext(): Promise<void> {
     unwatch();
-    await meter.turn(encoder.bytes);
+    await budget.pace();
     budget.check();
     const next = await messages.next();
     budget.check();
     if (next.done) {
       const marker = encoder.end();
-      onStats?.(meter.stats(encoder.blocks, encoder.rows, encoder.bytes));
+      onStats?.(transfer.stats(encoder.blocks, encoder.rows, encoder.bytes));
       output.enqueue(marker);
       output.close();
       end();
@@ -86,9 +99,7 @@ export function sendTable(
     {
       start(controller): void {
         output = controller;
-        signal?.addEventListener('abort', onAbort);
-        if (signal?.aborted) onAbort();
-        else awaitReader();
+        awaitReader();
       },
       pull: () => sendNext().catch(failWith),
       cancel: end,

@@ -1,7 +1,8 @@
 // What sending and receiving have in common.
-import { nextTurn } from '#platform';
+import { Budget } from '../../base/budget.js';
 import { LIMIT_RULES, type Limits } from '../../base/limits.js';
 import { AMOUNT, CALLBACK, type Rules } from '../../base/options.js';
+import { Context } from '../../engine/context.js';
 
 /** What one end of a transfer did. */
 export interface TransferStats {
@@ -26,15 +27,29 @@ export interface TransferOptions extends Limits {
 /** The rules for {@link TransferOptions}. */
 export const TRANSFER_RULES: Rules = { idleTimeout: AMOUNT, onStats: CALLBACK, ...LIMIT_RULES };
 
-/** The event loop turns after this many bytes, a few milliseconds' worth. Each step counts as some more. */
-const [TURN_BYTES, STEP_BYTES] = [2 ** 23, 2 ** 12];
-
-/** Splits a transfer's time into waiting and working, and keeps it from holding the event loop. */
-export class Meter {
+/** One end of a transfer: its limits and memory, and its time split into waiting and working. */
+export class Transfer {
+  readonly context: Context;
   readonly #start = performance.now();
   #work = 0;
-  #bytesAtTurn = 0;
-  #steps = 0;
+  readonly #callerSignal: AbortSignal | undefined;
+  /** The budget's signal. The caller's aborts it, and so does {@link end}. */
+  readonly #stop = new AbortController();
+  readonly #onAbort = (): void => this.#stop.abort(this.#callerSignal?.reason);
+
+  constructor(limits: Limits = {}) {
+    this.context = new Context(new Budget({ ...limits, signal: this.#stop.signal }));
+    this.#callerSignal = limits.signal;
+    if (limits.signal?.aborted) this.#onAbort();
+    else limits.signal?.addEventListener('abort', this.#onAbort);
+  }
+
+  /** Ends every wait, even one for a source to acknowledge its cancellation, and gives back what is held. */
+  end(): void {
+    this.#callerSignal?.removeEventListener('abort', this.#onAbort);
+    this.#stop.abort();
+    this.context.close();
+  }
 
   /** Counts the time that `job` takes as work. */
   work<T>(job: () => T): T {
@@ -49,13 +64,6 @@ export class Meter {
   /** The same for each step of `steps`, but not for what is done between them. */
   *each<T>(steps: Iterator<T>): Generator<T> {
     for (let step = this.work(() => steps.next()); !step.done; step = this.work(() => steps.next())) yield step.value;
-  }
-
-  /** A turn of the event loop, if one is due. A source that is always ready would otherwise hide an abort. */
-  turn(bytes: number): Promise<void> | undefined {
-    if (bytes - this.#bytesAtTurn + ++this.#steps * STEP_BYTES < TURN_BYTES) return undefined;
-    [this.#bytesAtTurn, this.#steps] = [bytes, 0];
-    return nextTurn();
   }
 
   stats(blocks: number, rows: number, bytes: number): TransferStats {

@@ -3,11 +3,19 @@
 //   stream   (0xFFFFFFFF, length, metadata, body)*  0xFFFFFFFF, 0      before Arrow 0.15, without the 0xFFFFFFFF
 //   file     "ARROW1\0\0"  messages  footer  length  "ARROW1"          the footer has the schema and each position
 
-import { MessageHeader } from 'apache-arrow/enum';
-import { Message } from 'apache-arrow/ipc/metadata/message';
-import type { Budget } from '../../base/budget.js';
-import { fail, show } from '../../base/errors.js';
-import { damaged, decodeFooter, decodeMessage, distrusting } from './metadata.js';
+import type { Budget } from '../../../base/budget.js';
+import { fail, show } from '../../../base/errors.js';
+import type { Scope } from '../../../engine/scope.js';
+import { damaged } from './damage.js';
+import { decodeFooter, decodeMessage, type Message } from './message.js';
+
+/** How to find messages. */
+export interface FramingOptions {
+  /** Names the bytes, to start a sentence. */
+  readonly origin?: string | undefined;
+  /** With 'optional', a stream may also end where a message does. */
+  readonly endMarker?: 'required' | 'optional' | undefined;
+}
 
 /** One message. Its body may be part of a chunk, and is good only until the next message is asked for. */
 interface Frame {
@@ -59,13 +67,11 @@ function* readFile(file: Uint8Array, budget: Budget): Generator<Frame> {
       ? file.subarray(start, start + length)
       : damaged('a part lies outside the file');
   const footerBytes = wordAt(file, footerEnd);
-  const footer = decodeFooter(cut(footerEnd - footerBytes, footerBytes), budget);
-  const { schema } = footer;
-  yield { message: new Message(0, schema.metadataVersion, MessageHeader.Schema, schema), body: NO_BYTES };
+  const { first, positions } = decodeFooter(cut(footerEnd - footerBytes, footerBytes), budget);
+  yield { message: first, body: NO_BYTES };
 
   let unread = file.length;
-  const blocks = distrusting("the file's footer", () => [...footer.dictionaryBatches(), ...footer.recordBatches()]);
-  for (const { offset } of blocks) {
+  for (const offset of positions) {
     const start = offset + (wordAt(cut(offset, 4)) === CONTINUATION ? 8 : 4);
     const metadata = cut(start, wordAt(file, start - 4));
     const message = decodeMessage(metadata, budget);
@@ -82,7 +88,11 @@ export class Framer {
   /** The bytes taken so far. */
   bytes = 0;
   readonly #budget: Budget;
-  readonly #origin: string;
+  /** Holds the part that is being gathered, or a file's chunks. */
+  readonly #gathering: Scope;
+  readonly #options: FramingOptions;
+  /** Whether a message has just ended, so that the next part would start another. */
+  #betweenMessages = false;
   readonly #parser = this.#parse();
   #wanted = this.#parser.next().value as number;
   /** A part that has begun to arrive. */
@@ -93,17 +103,17 @@ export class Framer {
   /** A file's chunks, since it can be read only from its end. */
   #file: Uint8Array[] = [];
 
-  /** `origin` names the bytes, to start a sentence. */
-  constructor(budget: Budget, origin = 'The data') {
-    this.#budget = budget;
-    this.#origin = origin;
+  constructor(scope: Scope, options: FramingOptions) {
+    this.#budget = scope.budget;
+    this.#gathering = scope.child();
+    this.#options = options;
   }
 
   #notArrow(): never {
     const text = textOf(Uint8Array.from(this.#preview));
     const kind = /^\s*</.test(text) ? ' It looks like HTML or XML, perhaps an error page.' : '';
     const found = this.#preview.length > 0 ? `it starts with ${show(text)}.${kind}` : 'it is empty.';
-    return fail('BAD_DATA', `${this.#origin} is not Arrow IPC: ${found}`);
+    return fail('BAD_DATA', `${this.#options.origin ?? 'The data'} is not Arrow IPC: ${found}`);
   }
 
   *#parse(): Parser {
@@ -122,7 +132,9 @@ export class Framer {
       if (length < 0) damaged('a message has a negative length');
       const message = decodeMessage(yield length, this.#budget);
       yield { message, body: message.bodyLength > 0 ? yield message.bodyLength : NO_BYTES };
+      this.#betweenMessages = true;
       word = wordAt(yield 4);
+      this.#betweenMessages = false;
     }
   }
 
@@ -138,7 +150,7 @@ export class Framer {
       this.bytes += part.length;
       const gathered = part.length < this.#wanted;
       if (gathered) {
-        if (!this.#partial) budget.reserve(this.#wanted, 'A message of the Arrow IPC stream');
+        if (!this.#partial) this.#gathering.hold(this.#wanted, 'A message of the Arrow IPC stream');
         this.#partial ??= new Uint8Array(this.#wanted);
         this.#partial.set(part, this.#filled);
         this.#filled += part.length;
@@ -147,7 +159,7 @@ export class Framer {
       } else budget.expect(part.length, 'A message of the Arrow IPC stream');
       let step = this.#parser.next(part);
       for (; typeof step.value === 'object'; step = this.#parser.next()) yield step.value;
-      if (gathered) budget.release(part.length);
+      if (gathered) this.#gathering.close();
       if (!step.done) this.#wanted = step.value;
       else if (this.#format === 'stream') this.done = true;
       else this.#file.push(Uint8Array.from(this.#preview.slice(0, before)));
@@ -155,24 +167,31 @@ export class Framer {
     if (this.#format === 'file') {
       this.bytes = before + chunk.length;
       yield* this.#gatherFile(chunk, last);
-    } else if (last && !this.done) {
-      if (!this.#format) this.#notArrow();
-      fail('BAD_DATA', `The Arrow IPC stream is cut short: it ends after ${this.bytes} bytes, without its end marker.`);
+    } else if (last && !this.done) this.#endWithoutMarker();
+  }
+
+  #endWithoutMarker(): void {
+    if (!this.#format) this.#notArrow();
+    const cutShort = `The Arrow IPC stream is cut short: it ends after ${this.bytes} bytes,`;
+    if (!this.#betweenMessages || this.#filled > 0) fail('BAD_DATA', `${cutShort} in the middle of a message.`);
+    if (this.#options.endMarker !== 'optional') {
+      fail('BAD_DATA', `${cutShort} without its end marker. If its writer sends none, pass endMarker: 'optional'.`);
     }
+    this.done = true;
   }
 
   *#gatherFile(chunk: Uint8Array, last: boolean): Generator<Frame> {
     const budget = this.#budget;
     let file = chunk;
     if (!last || this.bytes > chunk.length) {
-      budget.reserve(chunk.length, 'The Arrow IPC file');
+      this.#gathering.hold(chunk.length, 'The Arrow IPC file');
       if (chunk.length > 0) this.#file.push(new Uint8Array(chunk));
       if (!last) return;
       file = concatenate(this.#file.splice(0), budget, 'The Arrow IPC file');
     }
     if (textOf(file.subarray(0, MAGIC.length)) !== MAGIC) this.#notArrow();
     yield* readFile(file, budget);
-    if (file !== chunk) budget.release(file.length);
+    this.#gathering.close();
     this.done = true;
   }
 }
