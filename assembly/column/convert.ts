@@ -10,7 +10,7 @@ export function loadInteger(ptr: usize, width: u32, signed: bool): i64 {
 }
 
 /** Stores a whole word, so rows must be written in order. Returns whether the value fits. @inline */
-function storeInteger(ptr: usize, width: u32, signed: bool, negative: bool, magnitude: u64): bool {
+export function storeInteger(ptr: usize, width: u32, signed: bool, negative: bool, magnitude: u64): bool {
   store<u64>(ptr, negative ? 0 - magnitude : magnitude);
   const largest = u64.MAX_VALUE >> u64(64 - (width << 3) + u32(signed));
   return negative ? signed && magnitude - 1 <= largest : magnitude <= largest;
@@ -46,10 +46,10 @@ export function convertIntegers(
 }
 
 /** The bytes of the widest integer, and one more limb so that it has room for a sign. */
-const WIDE_BYTES: u32 = 36;
+export const WIDE_BYTES: u32 = 36;
 
 /** Sets the wide integer at `ptr` to `factor` times its bits xor `flip`, plus `carry`. Returns the overflow. */
-function multiplyWide(ptr: usize, flip: u32, factor: u32, carry: u64): u32 {
+export function multiplyWide(ptr: usize, flip: u32, factor: u32, carry: u64): u32 {
   let rest = carry;
   for (let at = ptr; at < ptr + WIDE_BYTES; at += 4) {
     rest += u64(load<u32>(at) ^ flip) * factor;
@@ -60,7 +60,7 @@ function multiplyWide(ptr: usize, flip: u32, factor: u32, carry: u64): u32 {
 }
 
 /** Returns the remainder. */
-function divideWide(ptr: usize, divisor: u32): u32 {
+export function divideWide(ptr: usize, divisor: u32): u32 {
   let rest: u64 = 0;
   for (let at = ptr + WIDE_BYTES - 4; at >= ptr; at -= 4) {
     rest = (rest << 32) | load<u32>(at);

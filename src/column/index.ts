@@ -1,4 +1,5 @@
 export type { TypeLike } from '../types/type-like.js';
+export { cast } from './cast/cast.js';
 export { toRows } from './plain/to-rows.js';
 export { collect } from './table/collect.js';
 export type { ArrowLike, Column, TableLike } from './table/table-like.js';

@@ -1,0 +1,115 @@
+// Parses and prints resident columns, with the kernels of assembly/cast/. Printed text is what `toRows` gives.
+import { Type } from 'apache-arrow/enum';
+import type { Field } from 'apache-arrow/schema';
+import { type DataType, Utf8 } from 'apache-arrow/type';
+import { castModule } from '#kernels/cast';
+import { at, bitmapBytes, type Ptr, type Scope } from '../../engine/scope.js';
+import { taskIn, type Work } from '../../engine/work.js';
+import { type AnyType, numericOf } from '../../types/traits.js';
+import { isUuid, UUID_BYTES } from '../../types/uuid.js';
+import { Resident } from '../resident.js';
+import { flatShape } from '../shape.js';
+
+/** The scratch that the decimal kernels need. */
+const WIDE_SCRATCH_BYTES = 256;
+/** No stored integer has more digits. */
+const MAX_DIGITS = 80;
+/** The most characters in a printed value. */
+const LONGEST = { bool: 5, uuid: 36, float: 25, time: 40 };
+/** The powers of ten in the table that assembly/cast/floats.ts describes. */
+const LEAST_POWER = -342;
+const GREATEST_POWER = 324;
+
+let powers: BigUint64Array | undefined;
+
+function makePowers(): BigUint64Array {
+  const table = new BigUint64Array(2 * (GREATEST_POWER - LEAST_POWER + 1));
+  for (let power = LEAST_POWER; power <= GREATEST_POWER; power++) {
+    // Fives alone give the same bits as tens, and the shift leaves at least 128 of them.
+    const fives = 5n ** BigInt(Math.abs(power));
+    const shifted = power < 0 ? (1n << 1024n) / fives : fives << 128n;
+    const top = shifted >> BigInt(shifted.toString(2).length - 128);
+    table.set([top, top >> 64n], 2 * (power - LEAST_POWER));
+  }
+  return table;
+}
+
+function powersIn(scope: Scope): Ptr {
+  powers ??= makePowers();
+  return scope.copyOf(powers);
+}
+
+/** The decimal places of seconds in a date or an instant of 8 bytes. */
+function secondsScale(type: DataType): number {
+  const { scale } = numericOf(type);
+  return type.typeId === Type.Date ? 3 * scale : scale;
+}
+
+/** Parses doubles again where the kernel left the last bit undecided. */
+function settleDoubles(scope: Scope, { offsets, values }: Resident, rows: Int32Array, out: Ptr): void {
+  const { bytes, buffer } = scope.arena;
+  for (const row of rows) {
+    const text = bytes.slice(values + scope.word(offsets, row), values + scope.word(offsets, row + 1));
+    const double = Number(new TextDecoder().decode(text));
+    if (Number.isFinite(double)) new DataView(buffer).setFloat64(at(out, row, 8), double, true);
+  }
+}
+
+/**
+ * Parses a column of text as values of a Bool, number, time or UUID field, and clears the bit in `fits` of each row that
+ * is not one. Spaces around a value are passed over. With `exact`, a float must keep every digit.
+ */
+export function* parseText(scope: Scope, text: Resident, field: Field, fits: Ptr, exact = false): Work<Ptr> {
+  const type = field.type as AnyType;
+  const { offsets, values, length } = text;
+  if (type.typeId === Type.Bool) {
+    const bits = scope.filled(bitmapBytes(length), 0xff);
+    yield taskIn(castModule, 'parseBools', offsets, values, length, bits, fits);
+    return bits;
+  }
+  const { float, signed, width, scale } = numericOf(type);
+  const out = scope.filled(length * width, 0);
+  const args = [offsets, values, length, out, fits] as const;
+  if (width === UUID_BYTES && isUuid(field)) yield taskIn(castModule, 'parseUuids', ...args);
+  else if (type.typeId === Type.Date || type.typeId === Type.Timestamp) {
+    yield taskIn(castModule, 'parseTimes', ...args, width, secondsScale(type));
+  } else if (float) {
+    const undecided = scope.alloc(length * 4);
+    const count = yield taskIn(castModule, 'parseFloats', ...args, width, exact, powersIn(scope), undecided);
+    if (width === 8) settleDoubles(scope, text, scope.words(undecided, count), out);
+  } else {
+    const [digits, places] =
+      type.typeId === Type.Decimal ? [Math.min(type.precision, MAX_DIGITS), scale] : [MAX_DIGITS, 0];
+    yield taskIn(castModule, 'parseDecimals', ...args, width, signed, digits, places, scope.alloc(WIDE_SCRATCH_BYTES));
+  }
+  return out;
+}
+
+/** Prints a column of booleans, numbers, times or UUIDs. A null stays null, over text that means nothing. */
+export function* printText(scope: Scope, column: Resident): Work<Resident> {
+  const { shape, values, length } = column;
+  const type = shape.type as AnyType;
+  const text = new Resident(flatShape(shape.name, new Utf8()));
+  text.length = length;
+  text.validity = column.validity;
+  text.offsets = scope.alloc((length + 1) * 4);
+  scope.setWord(text.offsets, 0, 0);
+  const into = (longest: number): [Ptr, number, Ptr, Ptr] => {
+    text.values = scope.alloc(length * longest);
+    return [values, length, text.offsets, text.values];
+  };
+  const { float, signed, width, scale } = numericOf(type);
+  if (type.typeId === Type.Bool) yield taskIn(castModule, 'printBools', ...into(LONGEST.bool));
+  else if (type.typeId === Type.FixedSizeBinary) yield taskIn(castModule, 'printUuids', ...into(LONGEST.uuid));
+  else if (float) yield taskIn(castModule, 'printFloats', ...into(LONGEST.float), width, powersIn(scope));
+  else if (type.typeId === Type.Date || type.typeId === Type.Timestamp) {
+    const style = [secondsScale(type), type.typeId === Type.Date, Boolean(type.timezone)] as const;
+    yield taskIn(castModule, 'printTimes', ...into(LONGEST.time), width, ...style);
+  } else {
+    const places = type.typeId === Type.Decimal ? scale : 0;
+    // A byte makes less than 2.5 digits, and there may be a sign, a zero and a point.
+    const args = into(Math.ceil(width * 2.5) + Math.abs(places) + 3);
+    yield taskIn(castModule, 'printDecimals', ...args, width, signed, places, scope.alloc(WIDE_SCRATCH_BYTES));
+  }
+  return text;
+}
