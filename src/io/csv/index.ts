@@ -1,1 +1,3 @@
-export {};
+export type { CsvOptions, WriteCsvOptions } from './options.js';
+export { type CsvSource, readCsv, scanCsv } from './read.js';
+export { writeCsv } from './write.js';

@@ -1,0 +1,146 @@
+// Decides whether text is a number, and whether Int64 or Float64 would keep all that it says.
+
+export const POINT: u32 = 0x2e;
+export const COMMA: u32 = 0x2c;
+export const MINUS: u32 = 0x2d;
+export const PLUS: u32 = 0x2b;
+export const ZERO: u32 = 0x30;
+
+/** It is written as a number, even if as a code would be: `007`, `+44` or `12E3`. */
+export const IS_NUMBER: u32 = 1;
+export const FITS_INT64: u32 = 2;
+export const FITS_FLOAT64: u32 = 4;
+export const IS_FRACTIONAL: u32 = 8;
+export const IS_GROUPED: u32 = 16;
+
+/** Float64 keeps any number of this many digits, and a u64 any of this many. */
+const SAFE_DIGITS = 15;
+const MOST_DIGITS = 19;
+/** Float64 has its full precision between these powers of ten. */
+const MOST_EXPONENT = 307;
+
+/** @inline */
+export function isDigit(byte: u32): bool {
+  return byte - ZERO < 10;
+}
+
+/** The length of the thousands separator at `at`, or 0: the other mark, an apostrophe, or one of three spaces. @inline */
+export function separatorBytes(at: usize, mark: u32): u32 {
+  const word = load<u32>(at);
+  const byte = word & 0xff;
+  if (byte === (mark === POINT ? COMMA : POINT) || byte === 0x20 || byte === 0x27) return 1;
+  if ((word & 0xffff) === 0xa0c2) return 2;
+  return (word & 0xffffff) === 0xaf80e2 ? 3 : 0;
+}
+
+/** The upper 26 bits of a float, so that the product of two halves is exact. @inline */
+function upperHalf(value: f64): f64 {
+  const spread = value * 134217729.0;
+  return spread - (spread - value);
+}
+
+/** What rounding took from `a * b`, by Dekker's method. @inline */
+function productError(a: f64, b: f64): f64 {
+  const aHigh = upperHalf(a);
+  const bHigh = upperHalf(b);
+  return aHigh * bHigh - a * b + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
+}
+
+/**
+ * Whether the float nearest to `digits` times ten to the `exponent` prints as those digits again, as it does if a
+ * program wrote them from a float. Powers of two change no float's precision, so only the fives are multiplied out, in
+ * pairs of floats that hold about 32 digits.
+ */
+function survivesAsFloat(digits: u64, exponent: i32): bool {
+  let power: f64 = 1;
+  let powerLow: f64 = 0;
+  for (let left = abs(exponent); left > 0; left--) {
+    // Powers of five are exact up to the 22nd.
+    if (power > 1e15) powerLow = powerLow * 5 + productError(power, 5);
+    power *= 5;
+  }
+  const high = f64(digits);
+  const low = f64(i64(digits - u64(high)));
+  const value = exponent < 0 ? high / power : high * power;
+  const rest =
+    exponent < 0
+      ? (high - value * power - productError(value, power) + low - value * powerLow) / power
+      : productError(high, power) + low * power + high * powerLow;
+  const nearest = value + rest;
+  const errorInLastDigit = abs(rest - (nearest - value)) * (exponent < 0 ? power : 1 / power);
+  // The shortest digits of a power of two may lie further off, since the floats above it are further apart.
+  return errorInLastDigit <= (exponent !== 0 && reinterpret<u64>(nearest) << 12 === 0 ? 1.0 : 0.500001);
+}
+
+/** Describes the text in [start, end), which is not empty, as a number whose decimal mark is `mark`. 0 if it is none. */
+export function describeNumber(start: usize, end: usize, mark: u32): u32 {
+  const sign = u32(load<u8>(start));
+  const first = start + usize(sign === MINUS || sign === PLUS);
+  let at = first;
+  let flags = IS_NUMBER;
+  // The digits from the first that is not zero: how many there are, and the value of the first MOST_DIGITS.
+  let count = 0;
+  let digits: u64 = 0;
+  let dropsDigits = false;
+  let exponent = 0;
+  let run = 0;
+  let wholeDigits = 0;
+  for (; at < end; at++) {
+    const byte = u32(load<u8>(at));
+    if (isDigit(byte)) {
+      if (count < MOST_DIGITS) digits = digits * 10 + u64(byte - ZERO);
+      else if (byte !== ZERO) dropsDigits = true;
+      count += i32(digits !== 0);
+      run++;
+    } else if (flags & IS_FRACTIONAL || (byte | 0x20) === 0x65) break;
+    else {
+      if (flags & IS_GROUPED && run !== 3) return 0;
+      if (byte === mark) flags |= IS_FRACTIONAL;
+      else {
+        const skipped = separatorBytes(at, mark);
+        if (skipped === 0 || run > 3 || digits === 0) return 0;
+        flags |= IS_GROUPED;
+        at += skipped - 1;
+      }
+      wholeDigits += run;
+      run = 0;
+    }
+  }
+  if (run === 0) return 0;
+  if (flags & IS_FRACTIONAL) exponent = -run;
+  else if (flags & IS_GROUPED && run !== 3) return 0;
+  else wholeDigits += run;
+  let isCode = sign === PLUS || (wholeDigits > 1 && load<u8>(first) === ZERO);
+
+  if (at < end) {
+    if ((load<u8>(at++) | 0x20) !== 0x65 || at === end) return 0;
+    const exponentSign = u32(load<u8>(at));
+    if (exponentSign === MINUS || exponentSign === PLUS) at++;
+    else if (!(flags & IS_FRACTIONAL)) isCode = true;
+    if (at === end) return 0;
+    let written = 0;
+    for (; at < end; at++) {
+      if (!isDigit(load<u8>(at))) return 0;
+      written = min(written * 10 + i32(load<u8>(at) - ZERO), 1 << 26);
+    }
+    exponent += exponentSign === MINUS ? -written : written;
+    flags |= IS_FRACTIONAL;
+  }
+  if (isCode || dropsDigits) return flags;
+  if (digits === 0 && sign === MINUS) return flags | IS_FRACTIONAL | FITS_FLOAT64;
+
+  if (!(flags & IS_FRACTIONAL)) {
+    if (count > MOST_DIGITS || digits > u64(i64.MAX_VALUE) + u64(sign === MINUS)) return flags;
+    return flags | FITS_INT64 | (digits <= u64(1) << 53 ? FITS_FLOAT64 : 0);
+  }
+  if (digits !== 0 && abs(count + exponent - 1) > MOST_EXPONENT) return flags;
+  if (count > MOST_DIGITS) {
+    exponent += count - MOST_DIGITS;
+    count = MOST_DIGITS;
+  }
+  for (; count > SAFE_DIGITS && digits % 10 === 0; count--) {
+    digits /= 10;
+    exponent++;
+  }
+  return count <= SAFE_DIGITS || survivesAsFloat(digits, exponent) ? flags | FITS_FLOAT64 : flags;
+}

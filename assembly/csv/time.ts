@@ -1,0 +1,65 @@
+// Decides whether text is an ISO 8601 date or time that exists.
+import {
+  DATE,
+  HAS_DISTANT_YEAR,
+  HAS_MICROSECONDS,
+  HAS_NANOSECONDS,
+  LOCAL_TIME,
+  ZONED_TIME,
+} from '../../src/io/csv/infer/readings';
+import { isDigit, MINUS, PLUS, POINT, ZERO } from './number';
+
+const COLON: u32 = 0x3a;
+const NOT_DIGITS: u32 = 1_000_000;
+
+/** The number that two digits make, or one that is too large for any field. @inline */
+function twoDigits(at: usize): u32 {
+  const tens = u32(load<u8>(at));
+  const ones = u32(load<u8>(at, 1));
+  return isDigit(tens) && isDigit(ones) ? (tens - ZERO) * 10 + ones - ZERO : NOT_DIGITS;
+}
+
+/** Whether `:00` to `:59` stands at `at`. @inline */
+function isSixtieths(at: usize, end: usize): bool {
+  return at + 3 <= end && load<u8>(at) === COLON && twoDigits(at + 1) < 60;
+}
+
+/** @inline */
+function daysIn(year: u32, month: u32): u32 {
+  if (month !== 2) return 30 + ((month + (month >> 3)) & 1);
+  return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
+}
+
+/** Whether [at, end) is `Z`, `+01`, `+0100` or `+01:00`. @inline */
+function isZone(at: usize, end: usize): bool {
+  const first = u32(load<u8>(at));
+  if (first === 0x5a) return at + 1 === end;
+  if ((first !== PLUS && first !== MINUS) || twoDigits(at + 1) > 23) return false;
+  return at + 3 === end || (at + 5 === end && twoDigits(at + 3) < 60) || (at + 6 === end && isSixtieths(at + 3, end));
+}
+
+/** The bits of readings.ts for the text in [start, end) as a date or time, or 0. */
+export function describeTime(start: usize, end: usize): u32 {
+  if (end - start < 10 || load<u8>(start, 4) !== MINUS || load<u8>(start, 7) !== MINUS) return 0;
+  const year = twoDigits(start) * 100 + twoDigits(start + 2);
+  const month = twoDigits(start + 5);
+  if (year > 9999 || month - 1 >= 12 || twoDigits(start + 8) - 1 >= daysIn(year, month)) return 0;
+  let seen: u32 = year < 1678 || year > 2261 ? HAS_DISTANT_YEAR : 0;
+  if (start + 10 === end) return seen | DATE | LOCAL_TIME;
+
+  const separator = load<u8>(start, 10);
+  if ((separator !== 0x54 && separator !== 0x20) || twoDigits(start + 11) > 23 || !isSixtieths(start + 13, end))
+    return 0;
+  let at = start + 16;
+  if (isSixtieths(at, end)) {
+    at += 3;
+    if (at < end && load<u8>(at) === POINT) {
+      const first = ++at;
+      while (at < end && isDigit(load<u8>(at))) at++;
+      if (at === first || at - first > 9) return 0;
+      if (at - first > 3) seen |= at - first > 6 ? HAS_NANOSECONDS : HAS_MICROSECONDS;
+    }
+  }
+  if (at === end) return seen | LOCAL_TIME;
+  return isZone(at, end) ? seen | ZONED_TIME : 0;
+}
