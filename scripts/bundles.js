@@ -1,0 +1,116 @@
+// Bundles dist/ for the loaders that can't take it as it is.
+//
+// Node takes most of a millisecond to load each module, so it gets the same code in a few files. `require` gets a
+// CommonJS copy, because apache-arrow's CommonJS classes are not its ES ones, and the `tableToIPC` of one writes corrupt
+// bytes for a table of the other. In each copy, the entries share chunks, and so their classes and state.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path/posix';
+import { build, transform } from 'esbuild';
+
+const ENTRIES = {
+  index: 'dist/index.js',
+  query: 'dist/query/index.js',
+  csv: 'dist/io/csv/index.js',
+  ipc: 'dist/io/ipc/index.js',
+  parquet: 'dist/io/parquet/index.js',
+};
+const NODE_ENTRIES = { ...ENTRIES, 'worker.node': 'dist/runtime/worker.node.js' };
+const SHARING_CHUNKS = { bundle: true, splitting: true, format: 'esm' };
+
+const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
+const manifest = readJson('package.json');
+
+function write(path, text) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}
+
+/** The packages that `require` can load. The rest are ES modules alone, and are copied into the CommonJS chunks. */
+const requirable = [
+  ...Object.keys(manifest.peerDependencies),
+  ...Object.keys(manifest.dependencies).filter(
+    (name) => readJson(`node_modules/${name}/package.json`).type !== 'module',
+  ),
+];
+
+/** Leaves the module that starts a browser's workers as it is, since bundlers find their script by `import.meta.url`. */
+const keepWorkerStart = {
+  name: 'worker-start',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^#threads$/ }, () => ({ path: '../../runtime/threads.js', external: true }));
+  },
+};
+
+/** The licences of the packages that `inputs` come from. */
+function licencesOf(inputs) {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+  );
+  return [...folders].sort().map((folder) => {
+    const { name, version } = readJson(`${folder}/package.json`);
+    const file = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    return `${name} ${version}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
+  });
+}
+
+/** esbuild makes shared chunks only as ES modules, so each is converted afterwards. */
+async function buildCommonJs(platform, options) {
+  const outdir = `dist/cjs/${platform}`;
+  const bundling = {
+    ...SHARING_CHUNKS,
+    ...options,
+    platform,
+    outdir,
+    external: requirable,
+    write: false,
+    metafile: true,
+  };
+  const { outputFiles, metafile } = await build(bundling);
+  const convert = async ({ path, text }) => {
+    const moduleUrl = 'const moduleUrl = require("node:url").pathToFileURL(__filename).href;';
+    const { code } = await transform(text, {
+      format: 'cjs',
+      platform,
+      supported: { 'dynamic-import': false },
+      define: { 'import.meta.url': 'moduleUrl' },
+      banner: `"use strict";${text.includes('import.meta.url') ? `\n${moduleUrl}` : ''}`,
+    });
+    writeFileSync(path, code);
+  };
+  write(`${outdir}/LICENSES`, licencesOf(metafile.inputs).join('\n\n'));
+  await Promise.all(outputFiles.map(convert));
+}
+
+/** Makes the declarations fit any user's compiler, and copies them to where it takes them for CommonJS. */
+function prepareDeclarations() {
+  for (const name of readdirSync('dist', { recursive: true }).filter((name) => name.endsWith('.d.ts'))) {
+    const path = `dist/${name.replaceAll('\\', '/')}`;
+    const text = readFileSync(path, 'utf8')
+      // Node's types have no WebAssembly namespace. Only internal declarations name it, but a user's check reads those.
+      .replace(/\bWebAssembly\.[A-Z]\w+/g, 'object')
+      // The `node10` resolution knows nothing of "imports".
+      .replace(/(?<=from ['"]|import\(['"])(#\w+)(?:\/([\w-]+))?/g, (_, alias, rest) => {
+        const target = manifest.imports[rest ? `${alias}/*` : alias].default.replace('*', rest);
+        return `./${relative(dirname(path), target)}`;
+      });
+    writeFileSync(path, text);
+    write(join('dist/cjs/types', relative('dist', path)), text);
+  }
+}
+
+/** Writes dist/node/ and dist/cjs/. */
+export async function buildBundles() {
+  prepareDeclarations();
+  write('dist/cjs/package.json', `${JSON.stringify({ type: 'commonjs', sideEffects: ['./node/worker.node.js'] })}\n`);
+  await Promise.all([
+    build({
+      ...SHARING_CHUNKS,
+      entryPoints: NODE_ENTRIES,
+      outdir: 'dist/node',
+      platform: 'node',
+      packages: 'external',
+    }),
+    buildCommonJs('node', { entryPoints: NODE_ENTRIES }),
+    buildCommonJs('browser', { entryPoints: ENTRIES, plugins: [keepWorkerStart] }),
+  ]);
+}
