@@ -31,7 +31,7 @@ export class IndexedRows {
     this.table = new KeyTable(readKeys(rows, keys, 'the right rows', budget), budget);
   }
 
-  /** The rows' properties, found when a join first merges them. */
+  /** The rows' properties, found on the first call. */
   properties(budget: RowBudget): Properties {
     this.#properties ??= surveyProperties(this.rows, this.keys, budget);
     return this.#properties;

@@ -11,7 +11,7 @@ declare const indexed: unique symbol;
 
 /**
  * Rows with their keys already built, to stand on the right of any number of `joinRows` calls. It holds the rows
- * themselves, in an array of its own, and their keys as they were when it was made.
+ * themselves, in an array of its own, and their keys and properties' names as they were when it was made.
  */
 export class RowIndex<R = AnyRow, const On extends RowKeys<R> = RowKeys<R>> {
   /** How many rows it holds. */
@@ -26,7 +26,9 @@ export class RowIndex<R = AnyRow, const On extends RowKeys<R> = RowKeys<R>> {
     const budget = new RowBudget(options);
     budget.check();
     budget.charge(rows.length * SLOT_BYTES);
-    contents.set(this, new IndexedRows(rows.slice() as Row[], listKeys(options.on as Key | Key[]), budget));
+    const built = new IndexedRows(rows.slice() as Row[], listKeys(options.on as Key | Key[]), budget);
+    built.properties(budget);
+    contents.set(this, built);
     this.numRows = rows.length;
   }
 }

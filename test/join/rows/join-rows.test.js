@@ -115,6 +115,7 @@ test('numbers and bigints are equal by their exact value, even in one column', (
   const matches = (right) => joinRows(left, right, { on: 'k', as: 'm' }).map(({ m }) => m.length);
   equal(matches(keyed(1n, 0n, NaN, 2n ** 53n, Infinity, 2 ** 70)), [1, 1, 1, 1, 1, 0, 0, 1, 1]);
   equal(matches(keyed(1, 0, NaN, 2n ** 53n + 1n, 10n ** 400n)), [1, 1, 1, 1, 0, 1, 1, 0, 0]);
+  equal(matches(keyed(10n ** 400n, NaN, NaN)), [0, 0, 0, 2, 0, 0, 1, 0, 0]);
   equal(matches(keyed(0, 1)), [1, 1, 1, 0, 0, 0, 0, 0, 0]);
 });
 
@@ -125,6 +126,7 @@ test('long bytes are compared to their end', () => {
 
 test('keys that join refuses are refused', () => {
   const long = 'x'.repeat(40);
+  const many = rowsOf(3000, String);
   for (const [left, right, message] of [
     [[1], ['1'], /"k" \(numbers\) with "k" \(text\).*as a function/],
     [[new Date(1)], [1], /Dates/],
@@ -136,7 +138,9 @@ test('keys that join refuses are refused', () => {
     [[new Date(NaN)], [new Date(0)], /an invalid Date/],
     [['a', '\ud800'], ['a'], /row 1.*surrogate/],
     [['a'], ['\udc00'], /surrogate/],
-    [[`${long}\ud800`], ['a'], /surrogate/],
+    [['\ud800'], many, /surrogate/],
+    [['a'], [...many, '\udc00'], /surrogate/],
+    [[`${long}\ud800`], many, /surrogate/],
     [['\ud800'], [long], /surrogate/],
     [['a'], [`${long}\ud800`], /surrogate/],
   ]) {
@@ -206,8 +210,8 @@ test('a RowIndex serves many joins, whatever becomes of the array that it was ma
     equal(joinRows(orders, index, { on: 'customer', how }), joinRows(orders, customers, { ...keys, how }));
   }
   throwsCode(() => joinRows(orders, index, { leftOn: 'customer', rightOn: 'name' }), 'INVALID_ARGUMENT', /built on/);
-  north.added = 1;
-  throwsCode(() => joinRows(orders, index, { on: 'customer' }), 'INVALID_ARGUMENT', /"added".*new RowIndex/);
+  Object.assign(north, { name: 'Renamed', id: 9, added: 1 });
+  equal(joinRows(orders, index, { on: 'customer' })[0], { order: 1, customer: 7, name: 'Renamed' });
 });
 
 test('bad arguments and options that contradict one another are refused', () => {

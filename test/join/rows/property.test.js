@@ -118,7 +118,7 @@ test('select and as see the pairs that join makes', () => {
 
 test('sides of many steps join as a Map joins them', () => {
   const next = seeded(1);
-  for (const key of [(n) => n, (n) => n * 1e9 + 0.5, (n) => `k${n}`, (n) => `a long key, number ${n}`]) {
+  for (const key of [(n) => n, (n) => n * 1e9 + 0.5, (n) => WORDS[n] ?? `k${n}`, (n) => `a long key, number ${n}`]) {
     const [left, right] = [0, 1].map(() => Array.from({ length: 5000 }, (_, at) => ({ k: key(next(4000)), at })));
     const groups = new Map();
     for (const row of right) groups.set(row.k, [...(groups.get(row.k) ?? []), row]);

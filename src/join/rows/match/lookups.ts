@@ -8,6 +8,8 @@ import { checkWellFormed, type KeyColumn, type KeyValue } from './keys.js';
 const DIRECT_SLOTS_PER_ROW = 8;
 /** Hashing text here costs time for each character, and a Map reuses the hash that the engine keeps with a string. */
 const SHORT_TEXT = 12;
+/** A Map of fewer keys than this stays in the cache, and is quicker for text of any length. */
+const HASHED_TEXT_ROWS = 2048;
 /** About what a Map spends on an entry. */
 const MAP_ENTRY_BYTES = 40;
 /** A Map compares long text in full, so the limits are checked after each key that is longer than this. */
@@ -49,11 +51,12 @@ class DirectLookup implements Lookup {
   }
 }
 
+const MULTIPLIER = 0x1e3779b1;
 const FLOAT = new Float64Array(1);
 const FLOAT_WORDS = new Int32Array(FLOAT.buffer);
 
 function mix(hash: number, word: number): number {
-  const product = Math.imul(hash ^ word, 0x9e3779b1);
+  const product = Math.imul(hash ^ word, MULTIPLIER);
   return product ^ (product >>> 15);
 }
 
@@ -86,7 +89,7 @@ abstract class HashLookup implements Lookup {
       const hash = found[row];
       let first = -1;
       if (hash !== 0) {
-        for (let slot = (Math.imul(hash, 0x85ebca6b) >>> shift) << 1; ; slot = (slot + 2) & mask) {
+        for (let slot = (Math.imul(hash ^ (hash >>> 15), MULTIPLIER) >>> shift) << 1; ; slot = (slot + 2) & mask) {
           const other = slots[slot];
           if (other === 0) {
             if (!add) break;
@@ -118,7 +121,7 @@ class NumberLookup extends HashLookup {
       else {
         // -0 and NaN, whatever its bits, hash as 0 does.
         FLOAT[0] = value || 0;
-        hashes[row] = (mix(mix(seed, FLOAT_WORDS[1]), FLOAT_WORDS[0]) << 1) | 1;
+        hashes[row] = mix(mix(seed, FLOAT_WORDS[1]), FLOAT_WORDS[0]) | 1;
       }
     }
   }
@@ -141,13 +144,13 @@ class ShortTextLookup extends HashLookup {
       }
       let hash = seed;
       let allBits = 0;
-      for (let at = 0; at < text.length; at++) {
+      for (let at = 0, { length } = text; at < length; at++) {
         const unit = text.charCodeAt(at);
-        hash = mix(hash, unit);
+        hash = Math.imul(hash ^ unit, MULTIPLIER);
         allBits |= unit;
       }
       if (allBits >= 0xd800) checkWellFormed(column, row);
-      hashes[row] = (hash << 1) | 1;
+      hashes[row] = hash | 1;
     }
   }
 
@@ -156,9 +159,11 @@ class ShortTextLookup extends HashLookup {
   }
 }
 
-/** Long text and bytes, and bigints that no number equals. */
+/** Text and bytes that are long or few, and bigints that no number equals. */
 class MapLookup implements Lookup {
   readonly #firstRows = new Map<KeyValue, number>();
+  /** Until a key repeats, each is added without being looked for first. */
+  #unique = true;
 
   search(column: KeyColumn, from: number, to: number, found: Int32Array, add: boolean, budget: RowBudget): void {
     const { values } = column;
@@ -166,19 +171,33 @@ class MapLookup implements Lookup {
     if (add) budget.charge((to - from) * MAP_ENTRY_BYTES);
     for (let row = from; row < to; row++) {
       const value = values[row];
-      let first = firstRows.get(value) ?? -1;
-      if (typeof value === 'string') {
-        // Text that is found was checked when it was added.
-        if (first < 0) checkWellFormed(column, row);
-        if (value.length > LONG_TEXT) budget.check();
-      }
-      if (add && first < 0 && value !== null) {
-        firstRows.set(value, row);
-        first = row;
-      }
+      const first = value === null ? -1 : add ? this.#add(values, row) : (firstRows.get(value) ?? -1);
       found[row] = first;
+      if (typeof value !== 'string') continue;
+      // Text that is found was checked when it was added.
+      if (first < 0 || add) checkWellFormed(column, row);
+      if (value.length > LONG_TEXT) budget.check();
     }
   }
+
+  #add(values: readonly KeyValue[], row: number): number {
+    const firstRows = this.#firstRows;
+    const value = values[row];
+    if (this.#unique) {
+      const { size } = firstRows;
+      if (firstRows.set(value, row).size > size) return row;
+      // That replaced the row which has the key first, so it is put back.
+      this.#unique = false;
+      firstRows.set(value, firstRowOf(values, value));
+    }
+    const first = firstRows.get(value);
+    if (first === undefined) firstRows.set(value, row);
+    return first ?? row;
+  }
+}
+
+function firstRowOf(values: readonly KeyValue[], value: KeyValue): number {
+  return Number.isNaN(value) ? values.findIndex(Number.isNaN) : values.indexOf(value);
 }
 
 function lookupForNumbers(values: readonly KeyValue[], budget: RowBudget): Lookup {
@@ -202,6 +221,7 @@ function lookupForNumbers(values: readonly KeyValue[], budget: RowBudget): Looku
 export function lookupFor({ values, family }: KeyColumn, budget: RowBudget): Lookup {
   if (family === undefined) return new MapLookup();
   if (family !== 'text' && family !== 'bytes') return lookupForNumbers(values, budget);
+  if (values.length < HASHED_TEXT_ROWS) return new MapLookup();
   for (let row = 0; row < values.length; row++) {
     const text = values[row];
     if (typeof text === 'string' && text.length > SHORT_TEXT) return new MapLookup();

@@ -2,7 +2,7 @@
 import type { NamingOptions } from '../../options.js';
 import { nameOutput } from '../../output/names.js';
 import type { Row } from '../match/keys.js';
-import { MAX_TEMPLATE_WIDTH, MAX_TEMPLATES, makeTemplate } from './template.js';
+import { type Copy, copyOf, MAX_TEMPLATE_WIDTH, MAX_TEMPLATES, makeTemplate } from './template.js';
 
 /** A shorter output gains too little from a template to take one of the few that there can be. */
 const TEMPLATE_ROWS = 32;
@@ -16,28 +16,32 @@ export interface LayoutRequest extends Omit<NamingOptions, 'columns'> {
   readonly rightKeys: readonly string[];
 }
 
-/** One side's properties, and the place of each in the output: -1 for one that is left out. */
+/** One side's properties, and the name of each in the output: undefined for one that is left out. */
 export class SideLayout {
   readonly names: readonly string[];
-  readonly places: number[];
-  #indices: Map<string, number> | undefined;
+  readonly outputNames: (string | undefined)[];
+  /** The same for a template. Empty if the layout has none. */
+  readonly copies: Copy[] = [];
+  #renamed: Map<string, string | undefined> | undefined;
 
   constructor(names: readonly string[]) {
     this.names = names;
-    this.places = names.map(() => -1);
+    this.outputNames = names.map(() => undefined);
   }
 
-  /** The place of any property, or undefined for one that the side did not have. */
-  placeOf(name: string): number | undefined {
-    this.#indices ??= new Map(this.names.map((each, index) => [each, index]));
-    return this.places[this.#indices.get(name) ?? this.names.length];
+  /** The output's name for a property that is number `index` in its row. */
+  outputName(name: string, index: number): string | undefined {
+    if (index < this.names.length && name === this.names[index]) return this.outputNames[index];
+    this.#renamed ??= new Map(this.names.map((each, i) => [each, this.outputNames[i]]));
+    return this.#renamed.get(name);
   }
 }
 
 /** The properties of an output row. */
 export class Layout {
   readonly request: LayoutRequest;
-  readonly names: readonly string[];
+  /** The most properties in a row. */
+  readonly width: number;
   readonly left: SideLayout;
   readonly right: SideLayout;
   /** In a row with no left side, the left's keys that take a right key's value. */
@@ -51,17 +55,19 @@ export class Layout {
     this.request = request;
     this.left = new SideLayout(left);
     this.right = new SideLayout(right);
-    output.forEach(({ name, side, index }, place) => {
-      if (side !== 'indicator') this[side].places[index] = place;
+    this.width = output.length;
+    this.templateNumber = templateNumber;
+    if (templateNumber >= 0 && output.length <= MAX_TEMPLATE_WIDTH) {
+      this.template = makeTemplate(output.map(({ name }) => name));
+    }
+    for (const { name, side, index } of output) {
+      if (side === 'indicator') continue;
+      const { names, outputNames, copies } = side === 'left' ? this.left : this.right;
+      outputNames[index] = name;
+      if (this.template) copies.push(copyOf(names[index], name));
       const key = side === 'left' ? leftKeys.indexOf(name) : -1;
       if (key >= 0) this.coalesced.push({ name, rightKey: rightKeys[key] });
-    });
-    const names = output.map(({ name }) => name);
-    this.templateNumber = templateNumber;
-    this.template = templateNumber >= 0 && names.length <= MAX_TEMPLATE_WIDTH ? makeTemplate(names) : undefined;
-    // A name that was put together from pieces is looked up again at every store, unlike one read from an object.
-    const stored = Object.keys(this.template ?? {});
-    this.names = names.map((name) => stored.find((each) => each === name) ?? name);
+    }
   }
 }
 
@@ -89,6 +95,7 @@ function sameRequest(a: LayoutRequest, b: LayoutRequest): boolean {
 
 /** The layout for a request. `uniformRows` is the length of an output whose rows all have the same properties, or 0. */
 export function layoutFor(request: LayoutRequest, uniformRows: number): Layout {
+  if (uniformRows === 0) return new Layout(request, -1);
   for (const layout of kept) if (sameRequest(layout.request, request)) return layout;
   const layout = new Layout(request, uniformRows >= TEMPLATE_ROWS && kept.length < MAX_TEMPLATES ? kept.length : -1);
   if (layout.template) kept.push(layout);

@@ -1,60 +1,37 @@
 // The four kinds of output: merged rows, rows from `select`, rows with their matches nested, and the left's own rows.
-import { fail, show } from '../../../base/errors.js';
 import { type RowBudget, STEP_ROWS } from '../budget.js';
 import { propertyOf, type Row } from '../match/keys.js';
 import type { Pairs } from '../match/pairs.js';
 import type { Layout, SideLayout } from './layout.js';
 import { STEP_PROPERTIES } from './properties.js';
-import { addProperty, cloneTemplate, storeInClone } from './template.js';
-
-/** Copies a row into a clone of the template. False if it lacks one of the side's properties, or has another order. */
-function fillClone(clone: Row, row: Row, { names, places }: SideLayout, output: readonly string[]): boolean {
-  let index = 0;
-  for (const name in row) {
-    // biome-ignore lint/suspicious/noPrototypeBuiltins: inside for-in, V8 compiles this form away, and Object.hasOwn not
-    if (!Object.prototype.hasOwnProperty.call(row, name)) continue;
-    if (index === names.length || name !== names[index]) return false;
-    const place = places[index++];
-    if (place >= 0) storeInClone(clone, place, output[place], row[name]);
-  }
-  return index === names.length;
-}
+import { addProperty, cloneTemplate, copyProperties } from './template.js';
 
 /** Adds the properties that a row has, or with no row a null for each property of its side. */
-function addSide(merged: Row, row: Row | null, side: SideLayout, output: readonly string[]): void {
-  const { names, places } = side;
+function addSide(merged: Row, row: Row | null, side: SideLayout): void {
   if (row === null) {
-    for (const place of places) if (place >= 0) addProperty(merged, output[place], null);
+    for (const name of side.outputNames) if (name !== undefined) addProperty(merged, name, null);
     return;
   }
   let index = 0;
   for (const name in row) {
-    // biome-ignore lint/suspicious/noPrototypeBuiltins: as above
+    // biome-ignore lint/suspicious/noPrototypeBuiltins: inside for-in, V8 compiles this form away, and Object.hasOwn not
     if (!Object.prototype.hasOwnProperty.call(row, name)) continue;
-    const place = index < names.length && name === names[index] ? places[index] : side.placeOf(name);
-    index++;
-    if (place === undefined) {
-      fail(
-        'INVALID_ARGUMENT',
-        `A row has gained the property ${show(name)} since it was indexed. Make a new RowIndex.`,
-      );
-    }
-    if (place >= 0) addProperty(merged, output[place], row[name]);
+    const outputName = side.outputName(name, index++);
+    if (outputName !== undefined) addProperty(merged, outputName, row[name]);
   }
 }
 
 function mergeRow(left: Row | null, right: Row | null, layout: Layout): Row {
-  const { template, names } = layout;
-  if (template !== undefined) {
-    const clone = cloneTemplate(template, layout.templateNumber);
-    if (left === null || fillClone(clone, left, layout.left, names)) {
-      if (right === null || fillClone(clone, right, layout.right, names)) return clone;
-    }
+  if (layout.template === undefined) {
+    const merged = {};
+    addSide(merged, left, layout.left);
+    addSide(merged, right, layout.right);
+    return merged;
   }
-  const merged = {};
-  addSide(merged, left, layout.left, names);
-  addSide(merged, right, layout.right, names);
-  return merged;
+  const clone = cloneTemplate(layout.template, layout.templateNumber);
+  if (left !== null) copyProperties(clone, left, layout.left.copies);
+  if (right !== null) copyProperties(clone, right, layout.right.copies);
+  return clone;
 }
 
 /** How many rows of `width` properties are made between two checks of the limits. */
@@ -72,7 +49,7 @@ export function mergeRows(
 ): Row[] {
   const { indicator } = layout.request;
   const output: Row[] = new Array(leftRows.length);
-  const stepRows = stepRowsFor(layout.names.length);
+  const stepRows = stepRowsFor(layout.width);
   for (let at = 0; at < leftRows.length; ) {
     for (const end = budget.step(at, leftRows.length, stepRows); at < end; at++) {
       const ours = leftRows[at] < 0 ? null : left[leftRows[at]];
@@ -120,7 +97,7 @@ export function nestRows(
   budget: RowBudget,
 ): Row[] {
   const output: Row[] = [];
-  const stepRows = stepRowsFor(layout.names.length);
+  const stepRows = stepRowsFor(layout.width);
   let matches: Row[] = [];
   for (let at = 0; at < leftRows.length; ) {
     for (const end = budget.step(at, leftRows.length, stepRows); at < end; at++) {

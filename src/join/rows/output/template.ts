@@ -2,8 +2,9 @@
 //
 // Adding properties one by one, as Object.assign does, looks up a new hidden class for each. Spreading an object that
 // already has them all is one copy of memory, and leaves only the values to store. But V8 remembers what each place in
-// the source has met: a spread is quick for its first four hidden classes, and a store by a computed name is quickest
-// while it meets one name. So the same spread and the same store are written out several times below.
+// the source has met: a spread is quick for its first four hidden classes, and `a[name]` is as quick as `a.name` only
+// while it meets one name. So the same spread and the same copy are written out many times below, and each template and
+// each property is given one of its own for as long as there are any left.
 import type { Row } from '../match/keys.js';
 
 const SPREADS = 8;
@@ -31,22 +32,60 @@ export function cloneTemplate(template: Row, number: number): Row {
   return { ...template };
 }
 
-/** Sets the property of a clone that is at `place` among its names. */
-export function storeInClone(clone: Row, place: number, name: string, value: unknown): void {
-  if (place < 4) {
-    if (place === 0) clone[name] = value;
-    else if (place === 1) clone[name] = value;
-    else if (place === 2) clone[name] = value;
-    else clone[name] = value;
-  } else if (place < 8) {
-    if (place === 4) clone[name] = value;
-    else if (place === 5) clone[name] = value;
-    else if (place === 6) clone[name] = value;
-    else clone[name] = value;
-  } else if (place === 8) clone[name] = value;
-  else if (place === 9) clone[name] = value;
-  else if (place === 10) clone[name] = value;
-  else clone[name] = value;
+/** One property on its way from an input row to a clone. */
+export interface Copy {
+  readonly from: string;
+  readonly to: string;
+  /** The case of `copyProperties` that does it. */
+  readonly number: number;
+}
+
+const COPY_CASES = 24;
+const copiesWithCases: Copy[] = [];
+
+/** The copy of property `from` to property `to`. */
+export function copyOf(from: string, to: string): Copy {
+  const known = copiesWithCases.find((copy) => copy.from === from && copy.to === to);
+  if (known) return known;
+  // V8 is quick only with its one shared string for a name, which a name joined from pieces is not.
+  const copy = { from, to: Object.keys({ [to]: null })[0], number: copiesWithCases.length };
+  if (copy.number < COPY_CASES) copiesWithCases.push(copy);
+  return copy;
+}
+
+/** Copies properties from a row to a clone that already has them. */
+export function copyProperties(clone: Row, row: Row, copies: readonly Copy[]): void {
+  for (let i = 0; i < copies.length; i++) {
+    const { from, to, number } = copies[i];
+    // biome-ignore format: the cases are all alike, and read best as a table
+    switch (number) {
+      case 0: clone[to] = row[from]; break;
+      case 1: clone[to] = row[from]; break;
+      case 2: clone[to] = row[from]; break;
+      case 3: clone[to] = row[from]; break;
+      case 4: clone[to] = row[from]; break;
+      case 5: clone[to] = row[from]; break;
+      case 6: clone[to] = row[from]; break;
+      case 7: clone[to] = row[from]; break;
+      case 8: clone[to] = row[from]; break;
+      case 9: clone[to] = row[from]; break;
+      case 10: clone[to] = row[from]; break;
+      case 11: clone[to] = row[from]; break;
+      case 12: clone[to] = row[from]; break;
+      case 13: clone[to] = row[from]; break;
+      case 14: clone[to] = row[from]; break;
+      case 15: clone[to] = row[from]; break;
+      case 16: clone[to] = row[from]; break;
+      case 17: clone[to] = row[from]; break;
+      case 18: clone[to] = row[from]; break;
+      case 19: clone[to] = row[from]; break;
+      case 20: clone[to] = row[from]; break;
+      case 21: clone[to] = row[from]; break;
+      case 22: clone[to] = row[from]; break;
+      case 23: clone[to] = row[from]; break;
+      default: clone[to] = row[from];
+    }
+  }
 }
 
 /** Adds a property to an object. One called `__proto__` is data like any other. */
