@@ -161,7 +161,7 @@ export function packText(offsetsPtr: usize, bytesPtr: usize, rows: u32, width: u
 }
 
 /** @inline */
-function sameBytes(aPtr: usize, bPtr: usize, length: u32): bool {
+export function sameBytes(aPtr: usize, bPtr: usize, length: u32): bool {
   let different = i8x16.splat(0);
   let at: u32 = 0;
   for (; at + 16 < length; at += 16)

@@ -4,13 +4,12 @@ import type { Work } from '../engine/work.js';
 import { append, appendNulls, hasNulls } from './arrow/append.js';
 import { Chunked } from './arrow/chunked.js';
 import { load } from './arrow/load.js';
-import type { Shape } from './resident.js';
-import { Resident, residentBytes } from './resident.js';
+import { Resident, residentBytes, type Shape } from './resident.js';
 import { shapeOf } from './shape.js';
 import type { Indices } from './take.js';
 
 /** Loading one row by itself costs about as much as loading this many in bulk. */
-const SINGLE_ROW_COST = 512;
+export const SINGLE_ROW_COST = 512;
 
 /**
  * What has been worked out from a column's type and dictionary. The batches of a stream that share a dictionary share
@@ -42,6 +41,15 @@ function hasNullValues({ name, chunks }: Chunked): boolean {
   );
 }
 
+/** Values that are not gathered until something reads them. */
+export interface Deferred {
+  readonly length: number;
+  readonly rowBytes: number;
+  readonly mayBeNull: boolean;
+  load(scope: Scope): Work<Resident>;
+  loadRows(scope: Scope, indices: Indices): Work<Resident>;
+}
+
 /** All the values of a column: in the caller's buffers, in the arena, or both. Frames pick their rows from these. */
 export class BaseColumn {
   readonly length: number;
@@ -52,21 +60,28 @@ export class BaseColumn {
   readonly chunked: Chunked | undefined;
   /** Owns the copy in the arena. */
   readonly #home: Scope;
+  readonly #deferred: Deferred | undefined;
   #resident: Resident | undefined;
   #mayBeNull: boolean | undefined;
   #singleRows = 0;
 
-  constructor(home: Scope, values: Chunked | Resident, cache?: ColumnCache) {
+  /** Deferred values need a `cache` that has their shape. */
+  constructor(home: Scope, values: Chunked | Resident | Deferred, cache?: ColumnCache) {
+    const rows = values.length || 1;
     this.#home = home;
     this.length = values.length;
     if (values instanceof Chunked) {
       this.chunked = values;
-      this.cache = cache ?? new ColumnCache(home);
+      this.rowBytes = values.bytes() / rows;
+    } else if ('load' in values) {
+      this.#deferred = values;
+      this.#mayBeNull = values.mayBeNull;
+      this.rowBytes = values.rowBytes;
     } else {
       this.#resident = values;
-      this.cache = cache ?? new ColumnCache(home, values.shape);
+      this.rowBytes = residentBytes(home, values) / rows;
     }
-    this.rowBytes = (values instanceof Chunked ? values.bytes() : residentBytes(home, values)) / (this.length || 1);
+    this.cache = cache ?? new ColumnCache(home, this.#resident?.shape);
   }
 
   /** The copy in the arena, if there is one yet. */
@@ -88,7 +103,8 @@ export class BaseColumn {
 
   /** The whole column in the arena. It is copied in on the first call. */
   *resident(): Work<Resident> {
-    this.#resident ??= yield* load(this.#home, yield* this.shape(), this.chunked as Chunked);
+    this.#resident ??= yield* this.#deferred?.load(this.#home) ??
+      load(this.#home, yield* this.shape(), this.chunked as Chunked);
     return this.#resident;
   }
 
@@ -97,14 +113,17 @@ export class BaseColumn {
     return !this.#resident && (this.#singleRows + rows) * SINGLE_ROW_COST < this.length;
   }
 
-  /** Copies into the arena only the rows at `indices`. */
-  *loadRows(scope: Scope, { ptr, rows }: Indices): Work<Resident> {
+  /** Copies into the arena only the rows at `indices`, which are counted from `start` if they are within a window. */
+  *loadRows(scope: Scope, indices: Indices, start?: number): Work<Resident> {
+    const { ptr, rows } = indices;
+    if (start === undefined) this.#singleRows += rows;
+    if (this.#deferred) return yield* this.#deferred.loadRows(scope, indices);
     const column = new Resident(yield* this.shape());
-    this.#singleRows += rows;
+    const first = start ?? 0;
     for (let i = 0; i < rows; i++) {
       const row = scope.word(ptr, i) | 0;
       if (row < 0) appendNulls(scope, column, 1);
-      else this.chunked?.each(row, row + 1, (data, from, to) => append(scope, column, data, from, to));
+      else this.chunked?.each(first + row, first + row + 1, (data, from, to) => append(scope, column, data, from, to));
       yield SINGLE_ROW_COST;
     }
     return column;

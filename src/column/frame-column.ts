@@ -1,15 +1,14 @@
 import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
-import type { Scope } from '../engine/scope.js';
+import { at, type Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import { withType } from '../types/traits.js';
 import { Chunked } from './arrow/chunked.js';
 import { load } from './arrow/load.js';
-import { BaseColumn, type ColumnCache } from './base-column.js';
-import type { MergedDictionary, Resident, Shape } from './resident.js';
-import type { Indices } from './take.js';
-import { codeIndices, sliceIndices, take } from './take.js';
+import { BaseColumn, type ColumnCache, SINGLE_ROW_COST } from './base-column.js';
+import { type MergedDictionary, Resident, type Shape } from './resident.js';
+import { codeIndices, type Indices, sliceIndices, take } from './take.js';
 
 /** The key under which a column's cache keeps its dictionary's entries. */
 const ENTRIES = {};
@@ -18,6 +17,14 @@ const ENTRIES = {};
 function* copyRows(scope: Scope, from: Resident, start: number, end: number): Work<Resident> {
   const rows = end - start;
   if (rows === from.length) return from;
+  const { layout, width } = from.shape;
+  if ((layout === 'fixed' || layout === 'codes') && !from.validity) {
+    const copy = new Resident(from.shape);
+    copy.length = rows;
+    copy.values = scope.alloc(rows * width);
+    scope.copy(copy.values, at(from.values, start, width), rows * width);
+    return copy;
+  }
   const ptr = scope.alloc(rows * 4);
   scope.kernels.fillSequence(ptr, rows, start, 1);
   return yield* take(scope, from, { ptr, rows, padded: false });
@@ -103,9 +110,11 @@ export class FrameColumn {
     }
     const start = window ? window[0] : 0;
     const end = window ? window[1] : base.length;
-    const visible = base.loaded
-      ? yield* copyRows(scope, base.loaded, start, end)
-      : yield* load(scope, yield* base.shape(), base.chunked as Chunked, start, end);
+    const outside = base.loaded ? undefined : base.chunked;
+    if (outside && rows && rows.rows * SINGLE_ROW_COST < end - start) return yield* base.loadRows(scope, rows, start);
+    const visible = outside
+      ? yield* load(scope, base.cache.shape ?? (yield* base.shape()), outside, start, end)
+      : yield* copyRows(scope, yield* base.resident(), start, end);
     return rows ? yield* take(scope, visible, rows, maxBytes) : visible;
   }
 

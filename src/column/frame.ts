@@ -1,12 +1,10 @@
 import type { Field } from 'apache-arrow/schema';
+import { findColumn } from '../base/names.js';
 import { at, type Scope } from '../engine/scope.js';
-import type { Work } from '../engine/work.js';
-import { task } from '../engine/work.js';
-import type { Source } from './arrow/chunked.js';
-import { Chunked } from './arrow/chunked.js';
+import { task, type Work } from '../engine/work.js';
+import { Chunked, type Source } from './arrow/chunked.js';
 import { FrameColumn } from './frame-column.js';
-import type { Indices } from './take.js';
-import { sliceIndices } from './take.js';
+import { type Indices, sliceIndices } from './take.js';
 
 /** The rows `outer` of a list of rows `inner`. A -1 in either gives -1. */
 function* composeRows(scope: Scope, inner: Indices, outer: Indices): Work<Indices> {
@@ -58,6 +56,11 @@ export class Frame {
 
   get fields(): Field[] {
     return this.columns.map(({ field }) => field);
+  }
+
+  /** The column called `name`. */
+  column(name: string): FrameColumn {
+    return findColumn(this.columns, name, 'the table');
   }
 
   /** The same rows with other columns. */

@@ -30,6 +30,8 @@ export interface KeyField {
   readonly values: Ptr;
   readonly width: number;
   readonly signed: boolean;
+  /** True if every row is known to have the same value. */
+  readonly uniform?: boolean;
 }
 
 /** One chunk's fields. */
@@ -156,7 +158,7 @@ export class KeyReader {
       }
       return { rows, fields, live, originals, keys };
     }
-    const records = pack(scope, read, recordWidth);
+    const records = packRecords(scope, fields, rows, recordWidth);
     if (recordWidth === width) return { rows, fields, live, originals, keys: records };
     const original = recordOriginal(scope, records, rows, recordWidth);
     const keys = scope.alloc(rows * HASH_BYTES);
@@ -166,7 +168,8 @@ export class KeyReader {
   }
 }
 
-function pack(scope: Scope, { rows, fields }: Fields, stride: number): Ptr {
+/** Puts each row's fields side by side, padded with zeros to `stride` bytes. */
+export function packRecords(scope: Scope, fields: readonly KeyField[], rows: number, stride: number): Ptr {
   if (fields.length === 1 && fields[0].width === stride) return fields[0].values;
   const padded = fields.reduce((bytes, { width }) => bytes + width, 0) < stride;
   const records = padded ? scope.filled(rows * stride, 0) : scope.alloc(rows * stride);

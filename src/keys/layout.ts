@@ -2,7 +2,6 @@
 
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
-import type { FrameColumn } from '../column/frame-column.js';
 import type { Ptr } from '../engine/scope.js';
 import { familyOf, numericOf } from '../types/traits.js';
 import { comparedAs } from './values.js';
@@ -59,7 +58,7 @@ export function isBytes(type: DataType): boolean {
 }
 
 /** The part for a build column. `longest` is its longest value, if it is text or bytes. */
-export function partOf(column: FrameColumn, longest: number, nullable: boolean): KeyPart {
+export function partOf(column: { readonly type: DataType }, longest: number, nullable: boolean): KeyPart {
   const type = comparedAs(column.type);
   if (type.typeId === Type.Null) return { kind: 'none', type, width: 1, signed: false, nullable };
   if (isBytes(type)) {

@@ -12,7 +12,7 @@ import { type Digit, isBytes, type KeyLayout, MAX_KEY_BYTES, packedLayout, partO
 /** One value of a u32 is kept for "out of range". */
 const MAX_SPAN = 2 ** 32 - 1;
 /** (least, greatest) before any value has been seen. */
-const EMPTY_RANGE = BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n));
+export const EMPTY_RANGE = BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n));
 
 /** The longest value, or any length too long to be short. */
 function* longestValue(scope: Scope, side: KeySide, column: FrameColumn): Work<number> {

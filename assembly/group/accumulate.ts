@@ -1,0 +1,104 @@
+// Each aggregate is one loop over a chunk's group ids and values, which updates a state for each group.
+//
+//   count      i64
+//   sum        a double; or a signed integer of 16 bytes, or of 40 once a value has needed more than 64 bits
+//   extreme    i32: the row of the least or greatest value so far, or -1
+//
+// Rows whose bit is clear in `validityPtr` (0 for none) are passed over.
+import { getBit } from '../column/bits';
+import { compareValues } from '../query/compare';
+
+/** @inline */
+function isNull(validityPtr: usize, row: u32): bool {
+  return validityPtr != 0 && !getBit(validityPtr, row);
+}
+
+export function countByGroup(idsPtr: usize, rows: u32, validityPtr: usize, statesPtr: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    const statePtr = statesPtr + (load<u32>(idsPtr + (row << 2)) << 3);
+    store<u64>(statePtr, load<u64>(statePtr) + (validityPtr ? getBit(validityPtr, row) : 1));
+  }
+}
+
+export function sumFloats(idsPtr: usize, rows: u32, valuesPtr: usize, validityPtr: usize, statesPtr: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    if (isNull(validityPtr, row)) continue;
+    const statePtr = statesPtr + (load<u32>(idsPtr + (row << 2)) << 3);
+    store<f64>(statePtr, load<f64>(statePtr) + load<f64>(valuesPtr + (row << 3)));
+  }
+}
+
+/** Adds 64-bit integers to 128-bit sums, which no number of them can overflow. */
+export function sumNarrow(idsPtr: usize, rows: u32, valuesPtr: usize, validityPtr: usize, statesPtr: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    if (isNull(validityPtr, row)) continue;
+    const statePtr = statesPtr + (load<u32>(idsPtr + (row << 2)) << 4);
+    const value = load<i64>(valuesPtr + (row << 3));
+    const low = load<u64>(statePtr) + u64(value);
+    store<u64>(statePtr, low);
+    store<i64>(statePtr, load<i64>(statePtr, 8) + (value >> 63) + i64(low < u64(value)), 8);
+  }
+}
+
+/** Adds signed integers of `width` bytes to sums of `stateWidth`, which is more. */
+export function sumWide(
+  idsPtr: usize,
+  rows: u32,
+  valuesPtr: usize,
+  width: u32,
+  validityPtr: usize,
+  statesPtr: usize,
+  stateWidth: u32,
+): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    if (isNull(validityPtr, row)) continue;
+    const statePtr = statesPtr + load<u32>(idsPtr + (row << 2)) * stateWidth;
+    const valuePtr = valuesPtr + row * width;
+    const sign = u32(load<i32>(valuePtr + width - 4) >> 31);
+    let carry: u64 = 0;
+    for (let at: u32 = 0; at < stateWidth; at += 4, carry >>= 32) {
+      carry += u64(load<u32>(statePtr + at)) + (at < width ? load<u32>(valuePtr + at) : sign);
+      store<u32>(statePtr + at, u32(carry));
+    }
+  }
+}
+
+/**
+ * Keeps each group's least value (`wanted` is -1) or greatest (1). The chunk's values are rows `first` and on of a
+ * column that also has every value kept so far.
+ */
+export function keepExtremes(
+  idsPtr: usize,
+  rows: u32,
+  order: u32,
+  width: u32,
+  valuesPtr: usize,
+  offsetsPtr: usize,
+  first: u32,
+  validityPtr: usize,
+  wanted: i32,
+  statesPtr: usize,
+): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    if (isNull(validityPtr, row)) continue;
+    const statePtr = statesPtr + (load<u32>(idsPtr + (row << 2)) << 2);
+    const kept = load<i32>(statePtr);
+    if (
+      kept < 0 ||
+      compareValues(order, width, valuesPtr, offsetsPtr, first + row, valuesPtr, offsetsPtr, kept) == wanted
+    ) {
+      store<u32>(statePtr, first + row);
+    }
+  }
+}
+
+/** Writes a bitmap of the counts that are not 0. */
+export function nonZeroCounts(countsPtr: usize, count: u32, outPtr: usize): void {
+  memory.fill(outPtr, 0, (count + 7) >> 3);
+  for (let i: u32 = 0; i < count; i++) {
+    store<u8>(
+      outPtr + (i >> 3),
+      u32(load<u8>(outPtr + (i >> 3))) | (u32(load<u64>(countsPtr + (i << 3)) != 0) << (i & 7)),
+    );
+  }
+}

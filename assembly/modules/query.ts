@@ -1,0 +1,14 @@
+export {
+  floatArithmetic,
+  narrowArithmetic,
+  narrowIntegers,
+  resizeIntegers,
+  roundFloats,
+  scaledToFloats,
+} from '../arithmetic/narrow';
+export { wideArithmetic } from '../arithmetic/wide';
+export { countByGroup, keepExtremes, nonZeroCounts, sumFloats, sumNarrow, sumWide } from '../group/accumulate';
+export { hashRecords, internKeys, internOrdinals, moveSlots } from '../group/intern';
+export { chooseRows, combineBools, compareColumns, invertBits, setBits } from '../query/compare';
+export { lowerAscii, trimText } from '../query/text';
+export { truncateTimes } from '../query/time';

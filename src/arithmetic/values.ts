@@ -1,0 +1,99 @@
+// Reading a frame's column in the forms that the kernels compute on.
+
+import { Type } from 'apache-arrow/enum';
+import type { Field } from 'apache-arrow/schema';
+import { Binary, Bool, type DataType, Float64 } from 'apache-arrow/type';
+import { queryModule } from '#kernels/query';
+import { convertNumbers, offsetsOf } from '../column/cast/cast-column.js';
+import type { Frame } from '../column/frame.js';
+import { FrameColumn } from '../column/frame-column.js';
+import { Resident } from '../column/resident.js';
+import { flatShape } from '../column/shape.js';
+import type { Ptr, Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { isBytes } from '../keys/layout.js';
+import { canonicalValues, comparedAs } from '../keys/values.js';
+import { numericOf, valueType } from '../types/traits.js';
+import { type Numbers, readIntegers } from './exact.js';
+
+/** Something that gives a column for each frame: one of its columns, or an expression of them. */
+export interface Values {
+  readonly field: Field;
+  evaluate(scope: Scope, frame: Frame): Work<FrameColumn>;
+  /** The same values as Numbers, where that spares widening them to their type and narrowing them again. */
+  numbers?(scope: Scope, frame: Frame): Work<Numbers>;
+}
+
+/** The column of a frame that has the name of `field`. */
+export function columnValues(field: Field): Values {
+  return {
+    field,
+    // biome-ignore lint/correctness/useYield: other values need steps to make, and this one does not.
+    *evaluate(_, frame) {
+      return frame.column(field.name);
+    },
+  };
+}
+
+/** A column's values in the arena, without any dictionary. */
+export function* readFlat(scope: Scope, column: FrameColumn): Work<Resident> {
+  return yield* (yield* column.decoded(scope)).read(scope);
+}
+
+export function isFloat(type: DataType): boolean {
+  return valueType(type).typeId === Type.Float;
+}
+
+/** A column of numbers: doubles for any float, and otherwise the integers that its type stores. */
+export function* readNumbers(scope: Scope, frame: Frame, values: Values): Work<Numbers> {
+  if (values.numbers) return yield* values.numbers(scope, frame);
+  const column = yield* readFlat(scope, yield* values.evaluate(scope, frame));
+  const { float, width, signed } = numericOf(column.shape.type);
+  const { validity, length } = column;
+  if (!float) return readIntegers(scope, column.values, width, signed, length, validity);
+  return { values: convertNumbers(scope, column, new Float64()).values, width: 8, bits: 0, constant: false, validity };
+}
+
+/** A column of any numbers as the nearest doubles. */
+export function* readFloats(scope: Scope, frame: Frame, values: Values): Work<Numbers> {
+  const numbers = yield* readNumbers(scope, frame, values);
+  const { float, scale } = numericOf(valueType(values.field.type));
+  if (float) return numbers;
+  const rows = numbers.constant ? 2 : frame.numRows;
+  const out = scope.alloc(rows * 8);
+  scope.use(queryModule).scaledToFloats(numbers.values, numbers.width, rows, Number(`1e${scale}`), out);
+  return { values: out, width: 8, bits: 0, constant: numbers.constant, validity: numbers.validity };
+}
+
+/** A flat column of `field` from its blocks in the arena. */
+export function flatColumn(
+  scope: Scope,
+  field: Field,
+  rows: number,
+  values: Ptr,
+  validity: Ptr,
+  offsets: Ptr = 0,
+): FrameColumn {
+  const column = new Resident(flatShape(field.name, field.type));
+  column.length = rows;
+  column.values = values;
+  column.validity = validity;
+  column.offsets = offsets;
+  return FrameColumn.ofResident(scope, field, column);
+}
+
+/** The orders of assembly/query/compare.ts. */
+const [UNSIGNED, SIGNED, FLOAT, BYTES] = [0, 1, 2, 3];
+
+/** A flat column in the form that comparisons take: text and bytes with offsets, and the rest as keys are compared. */
+export function comparableForm(scope: Scope, column: Resident): { order: number; column: Resident } {
+  const { name, type } = column.shape;
+  const bytes = isBytes(type);
+  const form = new Resident(flatShape(name, bytes ? new Binary() : comparedAs(type)));
+  form.length = column.length;
+  form.validity = column.validity;
+  form.values = bytes ? column.values : canonicalValues(scope, column, form.shape.type).values;
+  if (bytes) form.offsets = offsetsOf(scope, column);
+  const { float, signed } = numericOf(comparedAs(bytes ? new Bool() : type));
+  return { order: bytes ? BYTES : float ? FLOAT : signed ? SIGNED : UNSIGNED, column: form };
+}

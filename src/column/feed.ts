@@ -1,0 +1,36 @@
+// Operators are chained by pushing: a feed hands its frames to a sink, which may be the next operator.
+
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import type { Sink } from './frame.js';
+import type { FrameColumn } from './frame-column.js';
+import { batchRowsOf } from './gather.js';
+
+/** Pushes all of some rows into a sink, a frame at a time. */
+export type Feed = (sink: Sink) => Work<void>;
+
+/** A row may need about this many bytes of scratch on its way through a chain of operators. */
+const SCRATCH_BYTES_PER_ROW = 1024;
+/** With threads, a chunk is this many times larger, so that each has a piece of it. */
+const THREADED_CHUNKS = 8;
+
+/** How many rows of these columns go through the operators at once: few enough that they stay in the cache. */
+export function chunkRowsOf(scope: Scope, columns: readonly FrameColumn[]): number {
+  const rows = batchRowsOf(scope, columns) * (scope.workers ? THREADED_CHUNKS : 1);
+  return Math.min(rows, Math.ceil(scope.budget.maxMemory / SCRATCH_BYTES_PER_ROW));
+}
+
+/** A sink that hands `sink` frames that are not empty, and of one chunk at most. */
+export function inChunks(sink: Sink): Sink {
+  return function* (scope, frame) {
+    const { numRows } = frame;
+    const most = chunkRowsOf(scope, frame.columns);
+    const step = scope.step();
+    for (let row = 0; row < numRows; row += most) {
+      const end = Math.min(numRows, row + most);
+      yield* sink(step, frame.slice(row, end));
+      step.close();
+      yield end - row;
+    }
+  };
+}

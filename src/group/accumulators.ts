@@ -1,0 +1,230 @@
+// The running state of one aggregate, for every group. assembly/group/accumulate.ts has the loops and the layouts.
+
+import { Type } from 'apache-arrow/enum';
+import type { Field } from 'apache-arrow/schema';
+import { type DataType, Decimal, Float64 } from 'apache-arrow/type';
+import { queryModule } from '#kernels/query';
+import { readIntegers, storeExact } from '../arithmetic/exact.js';
+import { comparableForm, flatColumn, isFloat, readFlat, readNumbers, type Values } from '../arithmetic/values.js';
+import { convertNumbers } from '../column/cast/cast-column.js';
+import { appendResident } from '../column/concat.js';
+import type { Frame } from '../column/frame.js';
+import { FrameColumn } from '../column/frame-column.js';
+import { Resident } from '../column/resident.js';
+import { flatShape } from '../column/shape.js';
+import { take, takeValues } from '../column/take.js';
+import { at, bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
+import { taskIn, type Work } from '../engine/work.js';
+import { numericOf, valueType, widthOf } from '../types/traits.js';
+
+/** One aggregate to compute. A mean or a count of distinct values is planned as several of these. */
+export interface AggregateSpec {
+  readonly fn: 'count' | 'sum' | 'min' | 'max';
+  /** The result's name and type. */
+  readonly field: Field;
+  /** Undefined for a count of rows. */
+  readonly input?: Values;
+}
+
+export interface Accumulator {
+  /** Adds the rows of `frame`, whose group ids are at `ids` and are all below `groups`. */
+  add(scratch: Scope, frame: Frame, ids: Ptr, groups: number): Work<void>;
+  /** The result for each of `groups`, as a column of `field`. */
+  result(groups: number, field: Field): Work<FrameColumn>;
+}
+
+/** The bytes of an exact sum of 64-bit values, and of one of wider values. */
+const NARROW_SUM_BYTES = 16;
+const WIDE_SUM_BYTES = 40;
+
+/** A block with a state for each group, which grows with them. */
+class States {
+  ptr: Ptr = 0;
+  groups = 0;
+  readonly width: number;
+  readonly #scope: Scope;
+
+  constructor(scope: Scope, width: number) {
+    this.#scope = scope;
+    this.width = width;
+  }
+
+  /** Makes room for `groups`. Every byte of a new state is `byte`. */
+  fit(groups: number, byte = 0): Ptr {
+    this.ptr = this.#scope.grow(this.ptr, groups * this.width);
+    this.#scope.fill(at(this.ptr, this.groups, this.width), (groups - this.groups) * this.width, byte);
+    this.groups = groups;
+    return this.ptr;
+  }
+}
+
+/** A bitmap of the rows of a column that are not null, or 0 if all are. */
+function* validityOf(scope: Scope, column: FrameColumn): Work<Ptr> {
+  if (!column.mayBeNull) return 0;
+  const { validity, shape, length } = yield* readFlat(scope, column);
+  return shape.layout === 'null' ? scope.filled(bitmapBytes(length), 0) : validity;
+}
+
+function counter(scope: Scope, { input }: AggregateSpec): Accumulator {
+  const counts = new States(scope, 8);
+  return {
+    *add(scratch, frame, ids, groups) {
+      const validity = input ? yield* validityOf(scratch, yield* input.evaluate(scratch, frame)) : 0;
+      yield taskIn(queryModule, 'countByGroup', ids, frame.numRows, validity, counts.fit(groups));
+    },
+    *result(groups, field) {
+      yield groups;
+      return flatColumn(scope, field, groups, counts.fit(groups), 0);
+    },
+  };
+}
+
+function summer(scope: Scope, input: Values): Accumulator {
+  const float = isFloat(input.field.type);
+  let sums = new States(scope, float ? 8 : NARROW_SUM_BYTES);
+  /** How many values each group has had, since a sum of none is null. It is kept only once there has been a null. */
+  let counts: States | undefined;
+
+  function widenSums(): void {
+    const wide = new States(scope, WIDE_SUM_BYTES);
+    scope.use(queryModule).resizeIntegers(sums.ptr, sums.width, true, sums.groups, wide.fit(sums.groups), wide.width);
+    scope.free(sums.ptr);
+    sums = wide;
+  }
+  /** Starts counting values. The groups that the sums already know have all had one. */
+  function startCounts(): States {
+    counts = new States(scope, 8);
+    scope.kernels.fillSequence(counts.fit(sums.groups), sums.groups * 2, 1, 0);
+    return counts;
+  }
+
+  return {
+    *add(scratch, frame, ids, groups) {
+      const rows = frame.numRows;
+      let numbers = yield* readNumbers(scratch, frame, input);
+      if (numbers.constant)
+        numbers = yield* readNumbers(scratch, frame, { field: input.field, evaluate: input.evaluate });
+      const { values, width, validity } = numbers;
+      if (validity || counts)
+        yield taskIn(queryModule, 'countByGroup', ids, rows, validity, (counts ?? startCounts()).fit(groups));
+      if (width > 8 && sums.width < WIDE_SUM_BYTES) widenSums();
+      yield sums.width === WIDE_SUM_BYTES
+        ? taskIn(queryModule, 'sumWide', ids, rows, values, width, validity, sums.fit(groups), sums.width)
+        : taskIn(queryModule, float ? 'sumFloats' : 'sumNarrow', ids, rows, values, validity, sums.fit(groups));
+    },
+    *result(groups, field) {
+      let validity = 0;
+      if (counts || sums.groups < groups) {
+        const ptr = (counts ?? startCounts()).fit(groups);
+        validity = scope.alloc(bitmapBytes(groups));
+        yield taskIn(queryModule, 'nonZeroCounts', ptr, groups, validity);
+      }
+      if (float) return flatColumn(scope, field, groups, sums.fit(groups), validity);
+      const numbers = readIntegers(scope, sums.fit(groups), sums.width, true, groups, validity);
+      return FrameColumn.ofResident(scope, field, yield* storeExact(scope, numbers, groups, field));
+    },
+  };
+}
+
+/** Each chunk is appended to the values kept so far, and the losers are dropped whenever they outnumber the groups. */
+function extreme(scope: Scope, input: Values, wanted: -1 | 1): Accumulator {
+  const best = new States(scope, 4);
+  let home = scope.child();
+  let kept = new Resident(comparableForm(scope, new Resident(flatShape('', valueType(input.field.type)))).column.shape);
+
+  function* winners(groups: number, into: Scope): Work<Resident> {
+    return yield* take(into, kept, { ptr: best.fit(groups, 0xff), rows: groups, padded: true });
+  }
+
+  return {
+    *add(scratch, frame, ids, groups) {
+      const { order, column } = comparableForm(
+        scratch,
+        yield* readFlat(scratch, yield* input.evaluate(scratch, frame)),
+      );
+      const first = kept.length;
+      appendResident(home, kept, column);
+      const { values, offsets, shape } = kept;
+      yield taskIn(
+        queryModule,
+        'keepExtremes',
+        ids,
+        column.length,
+        order,
+        shape.width,
+        values,
+        offsets,
+        first,
+        column.validity,
+        wanted,
+        best.fit(groups, 0xff),
+      );
+      if (kept.length <= 2 * groups) return;
+      const next = scope.child();
+      kept = yield* winners(groups, next);
+      home.close();
+      home = next;
+      scope.kernels.fillSequence(best.ptr, groups, 0, 1);
+      scope.kernels.maskIndices(best.ptr, groups, kept.validity);
+    },
+    *result(groups, field) {
+      const found = yield* winners(groups, scope);
+      const { values, validity, offsets } = found;
+      if (field.typeId === Type.Bool) {
+        // Bytes of 0 or 1, which are the same as counts once they are widened.
+        const bits = scope.alloc(bitmapBytes(groups));
+        yield taskIn(
+          queryModule,
+          'nonZeroCounts',
+          readIntegers(scope, values, 1, false, groups, 0).values,
+          groups,
+          bits,
+        );
+        return flatColumn(scope, field, groups, bits, validity);
+      }
+      if (field.typeId === Type.FixedSizeBinary) {
+        // A null has no bytes among the values, so each row's place is the number of values before it.
+        const width = widthOf(field.type);
+        const places = scope.alloc(groups * 4);
+        scope.kernels.convertIntegers(
+          offsets,
+          4,
+          false,
+          groups,
+          places,
+          4,
+          false,
+          scope.alloc(bitmapBytes(groups)),
+          1,
+          width || 1,
+        );
+        return flatColumn(
+          scope,
+          field,
+          groups,
+          yield* takeValues(scope, values, width, { ptr: places, rows: groups, padded: false }),
+          validity,
+        );
+      }
+      return flatColumn(
+        scope,
+        field,
+        groups,
+        isFloat(field.type) ? convertNumbers(scope, found, field.type).values : values,
+        validity,
+        offsets,
+      );
+    },
+  };
+}
+
+export function accumulatorOf(scope: Scope, spec: AggregateSpec): Accumulator {
+  if (spec.fn === 'count') return counter(scope, spec);
+  const input = spec.input as Values;
+  return spec.fn === 'sum' ? summer(scope, input) : extreme(scope, input, spec.fn === 'min' ? -1 : 1);
+}
+
+/** The type of an exact sum that may have more added to it, and so must not overflow. */
+export function partialSumType(type: DataType): DataType {
+  return isFloat(type) ? new Float64() : new Decimal(numericOf(valueType(type)).scale, 76, 256);
+}

@@ -1,0 +1,33 @@
+import type { FrameColumn } from '../column/frame-column.js';
+import type { Indices } from '../column/take.js';
+import { at, type Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import { chunkBounds, keySideOf } from '../keys/key-side.js';
+import { withType } from '../types/traits.js';
+import { Grouper } from './grouper.js';
+
+/** The first row of each distinct key, in order. Nulls equal one another. */
+export function* distinctRows(scope: Scope, keys: readonly FrameColumn[]): Work<Indices> {
+  const side = keySideOf(keys);
+  const ptr = scope.alloc(side.rows * 4);
+  const inner = scope.child();
+  const grouper = new Grouper(
+    inner,
+    keys.map(({ field }) => withType(field, field.type, true)),
+  );
+  const scratch = inner.child();
+  for (let chunk = 0; chunk < side.chunks; chunk++) {
+    const [start, rows] = chunkBounds(side, chunk);
+    const next = at(ptr, grouper.count);
+    const { firsts } = yield* grouper.add(
+      scratch,
+      keys.map((key) => key.slice(start, start + rows)),
+      rows,
+    );
+    scope.copy(next, firsts.ptr, firsts.rows * 4);
+    scope.kernels.shiftRows(next, firsts.rows, start);
+    scratch.close();
+  }
+  inner.close();
+  return { ptr, rows: grouper.count, padded: false };
+}

@@ -1,0 +1,84 @@
+// Aggregation within `maxMemory`. When the groups outgrow it, their partial results are partitioned by key and set
+// aside, and the table starts again empty. At the end each partition is merged by itself, in the same way.
+
+import type { Field } from 'apache-arrow/schema';
+import { columnValues } from '../arithmetic/values.js';
+import { type Feed, inChunks } from '../column/feed.js';
+import type { Sink } from '../column/frame.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import type { SpillArea } from '../spill/area.js';
+import { Partitioning } from '../spill/partitioning.js';
+import { Partitions } from '../spill/partitions.js';
+import { withType } from '../types/traits.js';
+import { type AggregateSpec, partialSumType } from './accumulators.js';
+import { Aggregator } from './aggregator.js';
+
+/** The share of `maxMemory` that must stay free, beyond room for the table to double, or the groups are set aside. */
+const FREE_SHARE = 1 / 4;
+/** A table smaller than this share is never set aside, since that would free too little. */
+const LEAST_SHARE = 1 / 32;
+/** The share of `maxMemory` for partial results on their way to the store. */
+const BUFFER_SHARE = 1 / 6;
+
+/** Gives `sink` a row for each group of `input`: its keys, and then its aggregates. */
+export function* groupBy(
+  outer: Scope,
+  input: Feed,
+  keys: readonly Field[],
+  specs: readonly AggregateSpec[],
+  spill: SpillArea | undefined,
+  sink: Sink,
+): Work<void> {
+  const { budget } = outer;
+  const scope = outer.step();
+  const home = scope.step();
+  const partials = specs.map(({ fn, field }) => (fn === 'sum' ? withType(field, partialSumType(field.type)) : field));
+  let aggregator = new Aggregator(home, keys, specs);
+  let held = 0;
+  let partitions: Partitions | undefined;
+
+  function* setAside(area: SpillArea): Work<void> {
+    partitions ??= new Partitions(
+      scope,
+      area,
+      [...keys, ...partials],
+      keys,
+      new Partitioning(keys, true, budget.maxMemory * BUFFER_SHARE),
+    );
+    yield* partitions.add(home, yield* aggregator.result(partials));
+    home.close();
+    aggregator = new Aggregator(home, keys, specs);
+    held = 0;
+  }
+
+  yield* input(
+    inChunks(function* (scratch, frame) {
+      const before = budget.held;
+      const inner = scratch.child();
+      yield* aggregator.push(inner, frame);
+      inner.close();
+      held += budget.held - before;
+      const full = held > budget.maxMemory * LEAST_SHARE && !budget.fits(held * 1.5 + budget.maxMemory * FREE_SHARE);
+      if (spill && full && aggregator.groups > 1) yield* setAside(spill);
+    }),
+  );
+
+  if (partitions && spill) {
+    if (aggregator.groups > 0) yield* setAside(spill);
+    yield* partitions.writeAll();
+    const merges = specs.map(
+      ({ fn, field }, i): AggregateSpec => ({
+        fn: fn === 'count' ? 'sum' : fn,
+        field,
+        input: columnValues(partials[i]),
+      }),
+    );
+    for (const partition of partitions.all) {
+      if (partition.rows > 0) yield* groupBy(scope, (next) => partition.read(scope, next), keys, merges, spill, sink);
+      yield* partition.remove();
+    }
+  } else if (aggregator.groups > 0)
+    yield* inChunks(sink)(home, yield* aggregator.result(specs.map(({ field }) => field)));
+  scope.close();
+}

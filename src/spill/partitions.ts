@@ -1,0 +1,216 @@
+// Rows that wait their turn, by partition: in memory while there is room, and then in the store.
+
+import type { Data } from 'apache-arrow/data';
+import type { Field } from 'apache-arrow/schema';
+import type { Vector } from 'apache-arrow/vector';
+import { Chunked, rangeBytes } from '../column/arrow/chunked.js';
+import { store } from '../column/arrow/store.js';
+import { FrameBuffer } from '../column/concat.js';
+import { inChunks } from '../column/feed.js';
+import { Frame, type Sink } from '../column/frame.js';
+import type { Resident } from '../column/resident.js';
+import { type Indices, take } from '../column/take.js';
+import { at, type Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
+import type { SpillArea } from './area.js';
+import { type Block, messageBytes, outlineOf, readMessage, writeMessage } from './messages.js';
+import type { Partitioning } from './partitioning.js';
+
+/** What a block costs in memory beyond its buffers, for each column. */
+const COLUMN_OVERHEAD_BYTES = 256;
+/** Frames are gathered until they have this share of the buffer, or this many rows, and then partitioned together. */
+const STAGED_SHARE = 1 / 16;
+const STAGED_ROWS = 2 ** 17;
+
+/** The dictionaries that a column and its children use. */
+function dictionariesOf(data: Data): Vector[] {
+  return [...(data.dictionary ? [data.dictionary] : []), ...data.children.flatMap(dictionariesOf)];
+}
+
+/** The rows of one partition. */
+export class Partition {
+  rows = 0;
+  /** The bytes of all its rows, and of those that are in memory. */
+  bytes = 0;
+  bufferedBytes = 0;
+  /** Whether any of its rows are in the store, or are meant to go there. */
+  spilled = false;
+  readonly #area: SpillArea;
+  readonly #fields: readonly Field[];
+  /** Owns the blocks in memory. */
+  readonly #buffer: Scope;
+  /** Owns the dictionaries, which are never written. */
+  readonly #keep: (dictionary: Vector) => void;
+  #blocks: Block[] = [];
+  /** Each object, with the outline of each of its messages. Messages that are alike share one. */
+  #objects: { name: string; length: number; outlines: (readonly Data[])[] }[] = [];
+
+  constructor(scope: Scope, area: SpillArea, fields: readonly Field[], keep: (dictionary: Vector) => void) {
+    this.#area = area;
+    this.#fields = fields;
+    this.#buffer = scope.step();
+    this.#keep = keep;
+  }
+
+  /** Copies in the rows at `indices` of some columns in the arena. */
+  *append(columns: readonly Resident[], indices: Indices): Work<void> {
+    const scratch = this.#buffer.child();
+    const block = { rows: indices.rows, columns: [] as Data[] };
+    for (const column of columns) block.columns.push(store(scratch, yield* take(scratch, column, indices)));
+    scratch.close();
+    const overhead = columns.length * COLUMN_OVERHEAD_BYTES;
+    this.#buffer.hold(overhead);
+    for (const dictionary of block.columns.flatMap(dictionariesOf)) this.#keep(dictionary);
+    const bytes = block.columns.reduce((total, data) => total + rangeBytes(data, 0, data.length), overhead);
+    this.#blocks.push(block);
+    this.rows += block.rows;
+    this.bytes += bytes;
+    this.bufferedBytes += bytes;
+  }
+
+  /** Writes the blocks that are in memory as one object. */
+  *write(): Work<void> {
+    this.spilled = true;
+    if (this.#blocks.length === 0) return;
+    const length = this.#blocks.reduce((total, block) => total + messageBytes(block), 0);
+    this.#buffer.hold(length, 'Spilling');
+    const bytes = new Uint8Array(length);
+    const outlines: (readonly Data[])[] = [];
+    let end = 0;
+    for (const block of this.#blocks) {
+      end = writeMessage(bytes, end, block);
+      const last = outlines.at(-1);
+      const [ours, theirs] = [block.columns, last ?? []].map((columns) => columns.flatMap(dictionariesOf));
+      outlines.push(
+        last && ours.every((dictionary, i) => dictionary === theirs[i]) ? last : block.columns.map(outlineOf),
+      );
+      yield block.rows;
+    }
+    this.#objects.push({ name: yield* this.#area.put(bytes), length, outlines });
+    this.#clear();
+  }
+
+  #clear(): void {
+    this.#blocks = [];
+    this.bufferedBytes = 0;
+    this.#buffer.close();
+  }
+
+  #frame(scope: Scope, blocks: readonly Block[]): Frame {
+    const columns = this.#fields.map(
+      (field, i) =>
+        new Chunked(
+          field,
+          blocks.map((block) => block.columns[i]),
+        ),
+    );
+    return Frame.of(scope, { columns, numRows: blocks.reduce((rows, block) => rows + block.rows, 0) });
+  }
+
+  /** Pushes all the rows into `sink`, holding one object at a time. It can be done more than once. */
+  *read(outer: Scope, sink: Sink): Work<void> {
+    const scope = outer.step();
+    const push = inChunks(sink);
+    for (const { name, length, outlines } of this.#objects) {
+      scope.hold(length, 'Reading spilled rows');
+      const stored = yield* this.#area.get(name, length);
+      const bytes = stored.byteOffset % 8 === 0 ? stored : new Uint8Array(stored);
+      let end = 0;
+      const blocks = outlines.map((outline) => {
+        const [block, next] = readMessage(bytes, end, outline);
+        end = next;
+        return block;
+      });
+      yield* push(scope, this.#frame(scope, blocks));
+      scope.close();
+    }
+    yield* push(scope, this.#frame(scope, this.#blocks));
+    scope.close();
+  }
+
+  /** Lets go of the rows, in memory and in the store. */
+  *remove(): Work<void> {
+    this.#clear();
+    yield* this.#area.delete(this.#objects.splice(0).map(({ name }) => name));
+  }
+}
+
+/** All the partitions of one input. */
+export class Partitions {
+  readonly all: readonly Partition[];
+  readonly #scope: Scope;
+  readonly #fields: readonly Field[];
+  readonly #keys: readonly Field[];
+  readonly #partitioning: Partitioning;
+  /** Small frames wait here, so that each partition gets blocks of a useful size. */
+  readonly #staged: FrameBuffer;
+  /** The bytes of the buffer that are kept for something else. */
+  reservedBytes = (): number => 0;
+
+  constructor(
+    scope: Scope,
+    area: SpillArea,
+    fields: readonly Field[],
+    keys: readonly Field[],
+    partitioning: Partitioning,
+  ) {
+    const kept = new Set<Data | ArrayBufferView>();
+    const keep = ({ data }: Vector): void => {
+      for (const part of data) {
+        // A dictionary that is shared keeps its buffers, though the Data around them may be new.
+        const identity = part.values?.buffer ?? part;
+        if (!kept.has(identity)) scope.hold(rangeBytes(part, 0, part.length), 'A dictionary of spilled rows');
+        kept.add(identity);
+      }
+    };
+    this.all = Array.from({ length: partitioning.count }, () => new Partition(scope, area, fields, keep));
+    this.#scope = scope;
+    this.#fields = fields;
+    this.#keys = keys;
+    this.#partitioning = partitioning;
+    this.#staged = new FrameBuffer(scope, fields);
+  }
+
+  /** Adds the rows of a frame that has the fields' columns. */
+  *add(scope: Scope, frame: Frame): Work<void> {
+    const staged = this.#staged;
+    const self = this;
+    yield* inChunks(function* (_, chunk) {
+      yield* staged.append(chunk.withColumns(self.#fields.map(({ name }) => chunk.column(name))));
+      const bytes = staged.bytes + staged.rows * 16;
+      if (staged.rows >= STAGED_ROWS || bytes >= self.#partitioning.bufferBytes * STAGED_SHARE) yield* self.flush();
+    })(scope, frame);
+  }
+
+  /** Partitions the rows that are staged, and writes the largest partitions until the rest fit the buffer. */
+  *flush(): Work<void> {
+    if (this.#staged.rows === 0) return;
+    const scope = this.#scope.step();
+    const frame = yield* this.#staged.frame();
+    const { order, bounds } = yield* this.#partitioning.split(
+      scope,
+      this.#keys.map(({ name }) => frame.column(name)),
+    );
+    const columns: Resident[] = [];
+    for (const column of frame.columns) columns.push(yield* column.read(scope));
+    for (const [i, partition] of this.all.entries()) {
+      const rows = bounds[i + 1] - bounds[i];
+      if (rows > 0) yield* partition.append(columns, { ptr: at(order, bounds[i]), rows, padded: false });
+    }
+    scope.close();
+    this.#staged.clear();
+    for (;;) {
+      const reserved = this.reservedBytes();
+      const waiting = reserved > 0 ? this.all.filter(({ spilled }) => spilled) : this.all;
+      const buffered = waiting.reduce((total, { bufferedBytes }) => total + bufferedBytes, 0);
+      if (buffered === 0 || buffered + reserved <= this.#partitioning.bufferBytes) return;
+      yield* waiting.reduce((a, b) => (b.bufferedBytes > a.bufferedBytes ? b : a)).write();
+    }
+  }
+
+  /** Writes whatever is in memory, of every partition or of those that `wanted` picks. */
+  *writeAll(wanted: (partition: Partition) => boolean = () => true): Work<void> {
+    yield* this.flush();
+    for (const partition of this.all.filter(wanted)) yield* partition.write();
+  }
+}
