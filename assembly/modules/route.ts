@@ -1,2 +1,2 @@
-export { fillNulls, joinDigits, searchTree } from '../route/search';
+export { fillLevel, fillNulls, joinDigits, searchTree } from '../route/search';
 export { settleText, textWords } from '../route/text';

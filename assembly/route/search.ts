@@ -71,6 +71,29 @@ export function searchTree(
   else searchAs<i64>(treePtr, depth, base, keysPtr, rows, outPtr);
 }
 
+/**
+ * Writes slots [from, to) of one level of a tree of `count` ascending 64-bit words. One step right in that level passes
+ * `stride` words. Slots past the last word get the greatest word, which is less than no key.
+ */
+export function fillLevel(
+  levelPtr: usize,
+  width: u32,
+  from: u32,
+  to: u32,
+  stride: u32,
+  wordsPtr: usize,
+  count: u32,
+): void {
+  const slotShift = NODE_SHIFT - ctz(width);
+  for (let slot = from; slot < to; slot++) {
+    const index = u64(slot + (slot >> slotShift) + 1) * stride - 1;
+    const word =
+      index < count ? load<i64>(wordsPtr + (u32(index) << 3)) : width == 4 ? i64(i32.MAX_VALUE) : i64.MAX_VALUE;
+    if (width == 4) store<i32>(levelPtr + (slot << 2), i32(word));
+    else store<i64>(levelPtr + (slot << 3), word);
+  }
+}
+
 /** Sets the 32-bit words whose validity bit is clear to `value`. */
 export function fillNulls(wordsPtr: usize, rows: u32, validityPtr: usize, value: u32): void {
   for (let row: u32 = 0; row < rows; row++) {

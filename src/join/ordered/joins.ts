@@ -1,0 +1,69 @@
+import type { Table } from 'apache-arrow/table';
+import { LIMIT_RULES, type Limits } from '../../base/limits.js';
+import { checkOptions } from '../../base/options.js';
+import { Frame } from '../../column/frame.js';
+import { readSource } from '../../column/table/source.js';
+import type { TableLike } from '../../column/table/table-like.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import { describeOutput } from '../output/columns.js';
+import { outputBatchRows } from '../output/joined-frames.js';
+import { gatherJoin } from '../output/joined-table.js';
+import { checkKeyTypes, type JoinSide, joinSideOf } from '../side.js';
+import { AS_OF, CROSS, type OrderedKind, type OrderedPlan, RANGE } from './kinds.js';
+import type { AsOfOptions, CrossOptions, RangeOptions } from './options.js';
+
+function* readSide(scope: Scope, input: TableLike, plan: OrderedPlan, side: 'left' | 'right'): Work<JoinSide> {
+  const names = [...plan.keys[side], ...plan.ordered[side]];
+  const { frame, keys } = joinSideOf(
+    scope,
+    Frame.of(scope, yield* readSource(scope, input)),
+    names,
+    `the ${side} table`,
+  );
+  return { frame, keys: keys.slice(0, plan.keys[side].length) };
+}
+
+function* joinTables(scope: Scope, leftInput: TableLike, rightInput: TableLike, plan: OrderedPlan): Work<Table> {
+  const left = yield* readSide(scope, leftInput, plan, 'left');
+  const right = yield* readSide(scope, rightInput, plan, 'right');
+  checkKeyTypes(left, right);
+  plan.checkTypes(left.frame.fields, right.frame.fields);
+  const output = yield* describeOutput(scope, left, right, plan.options, 'whole');
+  const matcher = yield* plan.build(scope, right);
+  return yield* gatherJoin(scope, output, [yield* matcher.match(scope, left, outputBatchRows(scope, output))]);
+}
+
+function run<Options extends Limits>(
+  name: string,
+  kind: OrderedKind<Options>,
+  left: TableLike,
+  right: TableLike,
+  options?: Options,
+): Table {
+  checkOptions(name, options, { ...kind.rules, ...LIMIT_RULES });
+  const plan = kind.plan(options);
+  return new Context(options).run((scope) => joinTables(scope, left, right, plan));
+}
+
+/**
+ * Joins each left row to the right row whose ordered value is the last at or before its own, or the next, or the
+ * nearest. Neither side need be sorted. The output is in the left's order.
+ */
+export function joinAsOf(left: TableLike, right: TableLike, options: AsOfOptions): Table {
+  return run('joinAsOf', AS_OF, left, right, options);
+}
+
+/**
+ * Joins points to the intervals that hold them, or intervals to those that they overlap. Neither side need be sorted.
+ * The output is in the left's order, and each row's matches are in the right's.
+ */
+export function joinRange(left: TableLike, right: TableLike, options: RangeOptions): Table {
+  return run('joinRange', RANGE, left, right, options);
+}
+
+/** Joins every left row to every right row, in the left's order and then the right's. */
+export function crossJoin(left: TableLike, right: TableLike, options?: CrossOptions): Table {
+  return run('crossJoin', CROSS, left, right, options);
+}

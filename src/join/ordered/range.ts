@@ -1,0 +1,111 @@
+// Finds the right intervals that each left row meets. assembly/join/ordered/range.ts explains the method.
+// A point is an interval that starts where it ends.
+import { fillBlock } from '../../engine/fill.js';
+import { at, type Ptr, type Scope } from '../../engine/scope.js';
+import { task, type Work } from '../../engine/work.js';
+import { sortWords } from '../../sort/sort-words.js';
+import { countMatches } from '../match/id-matches.js';
+import type { Matcher, Matches } from '../match/matches.js';
+import type { KeyNames } from '../options.js';
+import type { JoinSide } from '../side.js';
+import type { RangeOptions } from './options.js';
+import { OverlapMatches, type Overlaps } from './overlap-matches.js';
+import { PADDING_WORDS, placeRight } from './search/axis.js';
+import { type LeftStep, OrderedSide, type Prepared } from './search/ordered-side.js';
+import { SortedBounds } from './search/sorted-bounds.js';
+import { inSteps, kernel } from './search/steps.js';
+
+const NODE_BYTES = 16;
+/** The node that ends after all others, and has no row. */
+const FIRST_NODE = Int32Array.of(-1, -1, 0, 0);
+const KEEP = { inner: 'hits', semi: 'hits', left: 'all', anti: 'misses' } as const;
+
+interface RangeIndex {
+  readonly starts: SortedBounds;
+  readonly ends: SortedBounds;
+  readonly nodes: Ptr;
+}
+
+function* indexIntervals(home: Scope, { values, axis, groups }: Prepared): Work<RangeIndex> {
+  const { rows, count } = values;
+  const scratch = home.child();
+  const starts = yield* placeRight(home, axis, values, 0);
+  const byStart = yield* sortWords(scratch, starts, rows);
+  let ends = starts;
+  if (count > rows) {
+    // Taken in the order of their starts, the ends of intervals that don't nest are sorted already.
+    const byRow = yield* placeRight(scratch, axis, values, 1);
+    ends = home.alloc((rows + PADDING_WORDS) * 8);
+    yield* inSteps(rows, (row, size) => task('takeValues', byRow, 8, at(byStart, row), size, false, at(ends, row, 8)));
+    scratch.free(byRow);
+  }
+  const byEnd = yield* sortWords(scratch, ends, rows);
+  const nodes = home.alloc((rows + 1) * NODE_BYTES);
+  const depths = scratch.alloc((rows + 1) * 4);
+  home.write(nodes, FIRST_NODE, 0, NODE_BYTES);
+  home.setWord(depths, 0, 0);
+  yield* inSteps(rows, (rank, size) => kernel('rankEnds', byEnd, rank, rank + size, nodes));
+  yield* inSteps(rows, (place, size) => kernel('linkNodes', byStart, place, place + size, depths, nodes));
+  scratch.close();
+  return {
+    starts: new SortedBounds(home, axis, starts, rows, groups),
+    ends: new SortedBounds(home, axis, ends, rows, groups),
+    nodes,
+  };
+}
+
+export class RangeMatcher implements Matcher {
+  readonly #right: OrderedSide<RangeIndex>;
+  readonly #how: NonNullable<RangeOptions['how']>;
+  /** Whether it is a match when the right's start equals the left's end, and when its end equals the left's start. */
+  readonly #startMayTouch: boolean;
+  readonly #endMayTouch: boolean;
+
+  constructor(scope: Scope, right: JoinSide, ordered: KeyNames, options: RangeOptions) {
+    const { closed = 'left', nullsEqual = false, how = 'inner' } = options;
+    const holds = (side: readonly string[], end: 'left' | 'right'): boolean =>
+      side.length === 1 || closed === 'both' || closed === end;
+    this.#how = how;
+    this.#startMayTouch = holds(ordered.right, 'left') && holds(ordered.left, 'right');
+    this.#endMayTouch = holds(ordered.right, 'right') && holds(ordered.left, 'left');
+    this.#right = new OrderedSide(scope, right, { ordered, nullsEqual, closed: closed === 'both' }, indexIntervals);
+  }
+
+  *#searchStep(
+    scope: Scope,
+    index: RangeIndex,
+    { start, values, words }: LeftStep,
+    begun: Ptr,
+    ended: Ptr,
+  ): Work<void> {
+    const ends = at(words, values.count - values.rows, 8);
+    yield* index.starts.countBefore(scope, values, ends, this.#startMayTouch, at(begun, start));
+    yield* index.ends.countBefore(scope, values, words, !this.#endMayTouch, at(ended, start));
+  }
+
+  *match(scope: Scope, left: JoinSide, batchRows: number): Work<Matches> {
+    const rows = left.frame.numRows;
+    const keep = KEEP[this.#how];
+    const [begun, ended] = [scope.alloc(rows * 4), scope.alloc(rows * 4)];
+    const index = yield* this.#right.search(scope, left, (scratch, built, step) =>
+      this.#searchStep(scratch, built, step, begun, ended),
+    );
+    if (index && (this.#how === 'inner' || this.#how === 'left')) {
+      const overlaps: Overlaps = { nodes: index.nodes, begun, ended, rows, least: Number(keep === 'all') };
+      const largest = scope.filled(4, 0);
+      const total = yield* inSteps(rows, (row, size) =>
+        kernel('countOverlaps', at(begun, row), at(ended, row), size, overlaps.least, largest),
+      );
+      if (scope.word(largest) > 1) return new OverlapMatches(scope, overlaps, total, batchRows);
+    }
+    // One match a row is all that there is, or all that matters.
+    const ids = begun;
+    yield* index
+      ? inSteps(rows, (row, size) =>
+          kernel('anyOverlap', index.nodes, at(begun, row), at(ended, row), size, at(ids, row)),
+        )
+      : fillBlock(ids, rows * 4, 0xff);
+    scope.free(ended);
+    return yield* countMatches({ side: 'left', keep, ids, rows }, batchRows);
+  }
+}

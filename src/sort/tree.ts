@@ -1,0 +1,41 @@
+// The search tree of assembly/route/search.ts, which routers and ordered joins share.
+import { routeModule } from '#kernels/route';
+import type { Ptr, Scope } from '../engine/scope.js';
+import { type Task, taskIn, type Work } from '../engine/work.js';
+import type { WordWidth } from '../keys/order.js';
+
+const NODE_BYTES = 64;
+/** The slots filled between two checks of the limits. */
+const STEP_SLOTS = 2 ** 17;
+
+/** Ascending words in an arena, laid out so that one step of a search reads one cache line. */
+export interface SearchTree {
+  readonly ptr: Ptr;
+  readonly depth: number;
+  readonly width: WordWidth;
+}
+
+/** A tree of `count` 64-bit words that never descend, and that all fit `width` bytes. */
+export function* buildTree(scope: Scope, words: Ptr, count: number, width: WordWidth): Work<SearchTree> {
+  const perNode = NODE_BYTES / width;
+  // The words that one step right passes, at each level from the root.
+  const strides: number[] = [];
+  for (let stride = 1; stride <= count; stride *= perNode + 1) strides.unshift(stride);
+  const sizes = strides.map((stride) => (Math.floor(count / (stride * (perNode + 1))) + 1) * perNode);
+  const ptr = scope.alloc(sizes.reduce((sum, size) => sum + size, perNode) * width);
+  let offset = NODE_BYTES;
+  for (const [level, size] of sizes.entries()) {
+    scope.setWord(ptr, level, offset);
+    for (let slot = 0; slot < size; slot += STEP_SLOTS) {
+      const end = Math.min(size, slot + STEP_SLOTS);
+      yield taskIn(routeModule, 'fillLevel', ptr + offset, width, slot, end, strides[level], words, count);
+    }
+    offset += size * width;
+  }
+  return { ptr, depth: strides.length, width };
+}
+
+/** The task that writes, for each of `rows` keys of the tree's width, `base` plus the number of words less than it. */
+export function searchTree({ ptr, depth, width }: SearchTree, keys: Ptr, rows: number, out: Ptr, base = 0): Task {
+  return taskIn(routeModule, 'searchTree', ptr, depth, base, keys, width, rows, out);
+}
