@@ -9,6 +9,7 @@ const SMALL_ROWS = 10;
 const POOL_BLOCKS = 1000;
 /** Table.concat for each block is quadratic, so it gets this share of the blocks. */
 const CONCAT_SHARE = 1 / 100;
+const PLAIN = 'Plain JavaScript, with no checks';
 
 const TYPES = { id: new arrow.Int32(), amount: new arrow.Float64(), name: new arrow.Utf8() };
 
@@ -83,7 +84,7 @@ async function smallBlocks(scale) {
   const ways = {
     'MemoryTable, one writer': [1, (blocks) => ({ run: () => writeAll(blocks), digest })],
     'MemoryTable, a commit for each block': [1, (blocks) => ({ run: () => appendEach(blocks), digest })],
-    'Plain JavaScript, with no checks': [1, baselineOf],
+    [PLAIN]: [1, baselineOf],
     '`Table.concat` for each block': [CONCAT_SHARE, (blocks) => ({ run: () => concatEach(blocks), digest })],
   };
   const contenders = {};
@@ -99,12 +100,21 @@ async function smallBlocks(scale) {
   const ms = await measure(contenders);
   return {
     title: 'Appending small blocks',
-    note: `Blocks of ${SMALL_ROWS} rows and three columns. Ten times the blocks should cost at most 12x.`,
-    columns: ['Method', 'Blocks', 'ms', 'Ten times the blocks, ms', 'Growth', 'µs a block, at the larger size'],
+    note: `Blocks of ${SMALL_ROWS} rows and three columns. Ten times the blocks should cost at most 12x, and a block at most 2x what it does in plain JavaScript.`,
+    columns: [
+      'Method',
+      'Blocks',
+      'ms',
+      'Ten times the blocks, ms',
+      'Growth',
+      'µs a block, at the larger size',
+      'Against plain JavaScript',
+    ],
     rows: Object.entries(ways).map(([name, [share]]) => {
       const [few, many] = counts.map((count) => ms[`${name} ${count}`]);
       const each = (many * 1000) / (counts[1] * share);
-      return [name, figure(counts[0] * share), figure(few), figure(many), ratio(many / few), figure(each)];
+      const times = [figure(few), figure(many), ratio(many / few), figure(each)];
+      return [name, figure(counts[0] * share), ...times, ratio(many / share / ms[`${PLAIN} ${counts[1]}`])];
     }),
   };
 }

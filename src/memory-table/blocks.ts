@@ -1,17 +1,21 @@
 import type { Data } from 'apache-arrow/data';
 import type { RecordBatch } from 'apache-arrow/recordbatch';
-import { type Field, Schema } from 'apache-arrow/schema';
+import { Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
+import type { Budget } from '../base/budget.js';
 import { fail } from '../base/errors.js';
 import { MAX_ROWS } from '../base/limits.js';
 import { COUNT, type Rules } from '../base/options.js';
-import { makeBatch, makeTable } from '../column/arrow/batches.js';
-import { rangeBytes } from '../column/arrow/chunked.js';
+import { makeTable, newBatch } from '../column/arrow/batches.js';
+import { Chunked, rangeBytes } from '../column/arrow/chunked.js';
+import { share } from '../column/arrow/share.js';
+import { store, viewAs } from '../column/arrow/store.js';
+import { recycling } from '../engine/result-buffers.js';
+import { run } from '../engine/run.js';
 import type { Scope } from '../engine/scope.js';
 import { fitsType, isView, withType } from '../types/traits.js';
-import { Growing } from './growing.js';
-import { type Attached, type Entries, StoredShape } from './stored-shape.js';
-import { wholeColumn } from './whole.js';
+import { GrowingColumn } from './growing-column.js';
+import { type Attached, type StoredDictionary, StoredShape } from './stored-shape.js';
 
 /** Columns of one length. */
 export interface Block {
@@ -35,6 +39,8 @@ const DEFAULT_BYTES = 2 ** 20;
 const MEMORY_SHARE = 1 / 16;
 /** A large block is stored in pieces of about this many bytes, which bounds working memory and each step's time. */
 const PIECE_BYTES = 2 ** 22;
+/** Up to about this many rows, checking them in JavaScript costs less than calling the kernels. */
+const FEW_ROWS = 1024;
 
 /** The size that options ask for, with defaults. */
 export function blockSizeOf(options: Partial<BlockSize> = {}, maxMemory = Infinity): BlockSize {
@@ -51,20 +57,19 @@ export type Ownership = 'copy' | 'share' | 'adopt';
 /** Is told the `byteLength` that Blocks are about to reach, or have just reached, and throws to refuse it. */
 export type Guard = (bytes: number) => void;
 
-/** The state that a rollback returns to. */
-interface Mark {
-  readonly schema: Schema;
-  readonly numRows: number;
-  readonly sealed: Block[];
-  readonly sealedCount: number;
-  readonly sealedBytes: number;
-  readonly open: Growing[];
-  readonly openRows: number;
-  readonly openBytes: number;
-}
-
 function bytesOf(blocks: readonly Block[]): number {
   return blocks.reduce((total, { columns }) => columns.reduce((sum, data) => sum + data.byteLength, total), 0);
+}
+
+/** Rows [from, to) of `data`, checked, as a block's column. Unless `copy`, flat values stay in their buffer. */
+function wholeColumn(scope: Scope, shape: StoredShape, data: Data, from: number, to: number, copy: boolean): Data {
+  const { name, type, layout } = shape;
+  if (layout !== 'fixed' && layout !== 'bytes') return store(scope, shape.stage(scope, data, from, to));
+  const checked = run(scope, share(scope, shape, new Chunked(new Field(name, type), [data]), from, to, false));
+  if (checked.values.buffer !== data.values?.buffer) return checked;
+  const column = new GrowingColumn(shape);
+  column.append(scope.budget, Object.assign(checked, { values: viewAs(type.ArrayType, checked.values) }), !copy);
+  return column.view(true);
 }
 
 /**
@@ -74,18 +79,19 @@ function bytesOf(blocks: readonly Block[]): number {
 export class Blocks {
   readonly size: BlockSize;
   readonly shapes: readonly StoredShape[];
-  readonly dictionaries: readonly Entries[];
+  readonly dictionaries: readonly StoredDictionary[];
   schema: Schema;
   numRows = 0;
   #sealed: Block[] = [];
   #sealedBytes = 0;
-  #open: Growing[];
+  #open: GrowingColumn[];
   #openRows = 0;
   /** An estimate, which decides when the open block is full. */
   #openBytes = 0;
-  #committed: Mark;
-  /** Batches of the sealed blocks, good while the schema and the count of dictionary entries stay the same. */
-  #view: { schema: Schema; entries: number; attached: Attached; batches: RecordBatch[] } | undefined;
+  /** Restores these fields to what they were at the last commit. */
+  #restore = (): void => {};
+  /** The dictionaries that batches have been given, good while the schema and the count of entries stay the same. */
+  #given: { schema: Schema; entries: number; attached: Attached } | undefined;
 
   /** `fields` are of the peer's classes, and no two dictionaries in them share an id. */
   constructor(fields: readonly Field[], metadata: Map<string, string> | undefined, size: BlockSize) {
@@ -93,8 +99,8 @@ export class Blocks {
     this.schema = new Schema([...fields], new Map(metadata));
     this.shapes = fields.map(({ name, type }) => new StoredShape(name, type));
     this.dictionaries = this.shapes.flatMap((shape) => shape.dictionaries);
-    this.#open = this.shapes.map((shape) => new Growing(shape));
-    this.#committed = this.#mark();
+    this.#open = this.shapes.map((shape) => new GrowingColumn(shape));
+    this.commit();
   }
 
   /** The bytes of the rows and their dictionaries. */
@@ -153,6 +159,43 @@ export class Blocks {
     }
   }
 
+  /**
+   * The quick way for a small batch of flat columns that are in the schema's order, and fit the open block and
+   * `spareBytes`: it adds and commits them with no arena. For anything else, it does nothing and returns false.
+   */
+  tryAddSmall(budget: Budget, input: unknown, spareBytes: number): boolean {
+    const { schema, batches } = (input ?? {}) as Partial<Table>;
+    const data = ((batches?.length === 1 ? batches[0] : input) as RecordBatch | undefined)?.data;
+    const { fields } = this.schema;
+    const open = this.#open;
+    if (schema?.fields?.length !== open.length || data?.children?.length !== open.length) return false;
+    const rows = data.length;
+    const openRows = this.#openRows + rows;
+    if (!(rows <= FEW_ROWS && openRows < this.size.blockRows && this.numRows + rows <= MAX_ROWS)) return false;
+    recycling.check?.(data);
+    let bytes = 0;
+    for (let i = 0; i < open.length; i++) {
+      const column = data.children[i];
+      const { name, nullable } = fields[i];
+      if (!column || schema.fields[i]?.name !== name || (!nullable && column.nullCount > 0)) return false;
+      bytes += open[i].checkFlat(column, rows);
+    }
+    // Each column may gain a bitmap for all the open rows, a byte of rounding and a first offset.
+    const mostBytes = bytes + open.length * (openRows / 8 + 6);
+    if (!(this.#openBytes + bytes < this.size.blockBytes && mostBytes <= spareBytes)) return false;
+    try {
+      for (let i = 0; i < open.length; i++) open[i].append(budget, data.children[i]);
+    } catch (error) {
+      this.rollback();
+      throw error;
+    }
+    this.numRows += rows;
+    this.#openRows = openRows;
+    this.#openBytes += bytes;
+    this.commit();
+    return true;
+  }
+
   /** Adds rows from `from` on, but no more than fill one block. Returns the row that it stopped at. */
   addSome(scope: Scope, block: Block, from: number, ownership: Ownership): number {
     const { blockRows, blockBytes } = this.size;
@@ -178,9 +221,9 @@ export class Blocks {
 
   #addWhole(scope: Scope, block: Block, from: number, to: number, ownership: Ownership): void {
     this.seal();
-    const { budget } = scope;
-    const { held } = budget;
-    const scratch = scope.child();
+    // Stored bytes are for the owner of these Blocks to count, so the step gives them back.
+    const step = scope.step();
+    const scratch = step.child();
     const columns = this.shapes.map((shape, i) => {
       const data = block.columns[i];
       const asItIs = ownership === 'adopt' && to - from === block.rows && shape.dictionaries.length === 0;
@@ -189,9 +232,7 @@ export class Blocks {
       scratch.close();
       return column;
     });
-    scratch.close();
-    // Stored bytes are for the owner of these Blocks to count.
-    budget.release(budget.held - held);
+    step.close();
     this.#keep({ rows: to - from, columns });
     this.#count(scope, to - from);
   }
@@ -208,10 +249,15 @@ export class Blocks {
     if (this.numRows > MAX_ROWS) fail('LIMIT_EXCEEDED', `A table holds at most ${MAX_ROWS} rows.`);
     budget.check(rows * shapes.length);
     if (this.dictionaries.length === 0 || shapes.every(({ type }, i) => type === schema.fields[i].type)) return;
-    const fields = schema.fields.map((field, i) => withType(field, shapes[i].type));
-    this.schema = new Schema(fields, schema.metadata);
+    this.#retype();
     this.#sealed = this.#sealed.map((block) => ({ rows: block.rows, columns: this.#bind(block) }));
     this.#sealedBytes = bytesOf(this.#sealed);
+  }
+
+  #retype(): void {
+    const { fields, metadata } = this.schema;
+    const retyped = fields.map((field, i) => withType(field, this.shapes[i].type));
+    this.schema = new Schema(retyped, metadata);
   }
 
   #bind({ columns }: Block, attached?: Attached): Data[] {
@@ -222,41 +268,30 @@ export class Blocks {
   seal(more = false): void {
     if (this.#openRows === 0) return;
     this.#keep({ rows: this.#openRows, columns: this.#open.map((column) => column.view(true)) });
-    this.#open = this.#open.map((column) => new Growing(column.shape, more ? column : undefined));
+    this.#open = this.#open.map((column) => new GrowingColumn(column.shape, more ? column : undefined));
     this.#openRows = this.#openBytes = 0;
-  }
-
-  #mark(): Mark {
-    return {
-      schema: this.schema,
-      numRows: this.numRows,
-      sealed: this.#sealed,
-      sealedCount: this.#sealed.length,
-      sealedBytes: this.#sealedBytes,
-      open: this.#open,
-      openRows: this.#openRows,
-      openBytes: this.#openBytes,
-    };
   }
 
   /** Keeps what has been added. */
   commit(): void {
-    for (const column of this.#open) column.commit();
-    for (const entries of this.dictionaries) entries.commit();
-    this.#committed = this.#mark();
+    for (let i = 0; i < this.#open.length; i++) this.#open[i].commit();
+    for (let i = 0; i < this.dictionaries.length; i++) this.dictionaries[i].commit();
+    const { schema, numRows } = this;
+    const [sealed, sealedCount, sealedBytes] = [this.#sealed, this.#sealed.length, this.#sealedBytes];
+    const [open, openRows, openBytes] = [this.#open, this.#openRows, this.#openBytes];
+    this.#restore = (): void => {
+      [this.schema, this.numRows, this.#open, this.#openRows] = [schema, numRows, open, openRows];
+      [this.#openBytes, this.#sealed, this.#sealedBytes] = [openBytes, sealed.slice(0, sealedCount), sealedBytes];
+    };
   }
 
   /** Drops what has been added since the last commit. */
   rollback(): void {
-    const mark = this.#committed;
-    ({ schema: this.schema, numRows: this.numRows, sealed: this.#sealed, sealedBytes: this.#sealedBytes } = mark);
-    ({ open: this.#open, openRows: this.#openRows, openBytes: this.#openBytes } = mark);
-    this.#sealed.length = mark.sealedCount;
+    this.#restore();
     for (const column of this.#open) column.rollback();
     for (const entries of this.dictionaries) entries.rollback();
     for (const shape of this.shapes) shape.retype();
-    const fields = this.schema.fields.map((field, i) => withType(field, this.shapes[i].type));
-    this.schema = new Schema(fields, this.schema.metadata);
+    this.#retype();
   }
 
   /** Ends an input: its owner is now free to change it. */
@@ -264,25 +299,20 @@ export class Blocks {
     for (const entries of this.dictionaries) entries.release();
   }
 
-  #viewSealed(): { attached: Attached; batches: RecordBatch[] } {
+  #batchesOf(blocks: readonly Block[]): RecordBatch[] {
     const { schema } = this;
     const entries = this.dictionaries.reduce((total, { column }) => total + column.length, 0);
-    if (this.#view?.schema !== schema || this.#view.entries !== entries) {
-      this.#view = { schema, entries, attached: new Map(), batches: [] };
+    if (this.#given?.schema !== schema || this.#given.entries !== entries) {
+      this.#given = { schema, entries, attached: new Map() };
     }
-    const { attached, batches } = this.#view;
-    for (const block of this.#sealed.slice(batches.length)) {
-      batches.push(makeBatch(schema, block.rows, this.#bind(block, attached)));
-    }
-    return this.#view;
+    return blocks.map((block) => newBatch(schema, block.rows, this.#bind(block, this.#given?.attached)));
   }
 
   /** Every row, in at least one batch, with one dictionary in each column. */
   batches(): RecordBatch[] {
-    const { attached, batches } = this.#viewSealed();
-    if (this.#openRows === 0 && batches.length > 0) return [...batches];
+    if (this.#openRows === 0 && this.#sealed.length > 0) return this.#batchesOf(this.#sealed);
     const open = { rows: this.#openRows, columns: this.#open.map((column) => column.view()) };
-    return [...batches, makeBatch(this.schema, open.rows, this.#bind(open, attached))];
+    return this.#batchesOf([...this.#sealed, open]);
   }
 
   /** Every row, as a Table that later rows do not change. */
@@ -293,7 +323,7 @@ export class Blocks {
   /** Takes the sealed blocks out. */
   drain(): RecordBatch[] {
     if (this.#sealed.length === 0) return [];
-    const batches = this.#viewSealed().batches.splice(0);
+    const batches = this.#batchesOf(this.#sealed);
     [this.#sealed, this.#sealedBytes, this.numRows] = [[], 0, this.#openRows];
     this.commit();
     return batches;

@@ -9,10 +9,11 @@ import { type DataType, Null } from 'apache-arrow/type';
 import { fail, show } from '../base/errors.js';
 import { matchNames } from '../base/names.js';
 import { hasNulls } from '../column/arrow/append.js';
-import type { Source } from '../column/arrow/chunked.js';
 import { kindOf } from '../column/plain/infer.js';
 import { readSource } from '../column/table/source.js';
 import { isArrow, isVector, type TableLike } from '../column/table/table-like.js';
+import { assemble } from '../column/table/to-table.js';
+import { recycling } from '../engine/result-buffers.js';
 import { run } from '../engine/run.js';
 import type { Scope } from '../engine/scope.js';
 import { type AnyType, adoptType, dictionaryType, fitsType, withChildren, withType } from '../types/traits.js';
@@ -40,15 +41,17 @@ function readMatching(input: TableLike, schema: Schema): Input | undefined {
   if (!isArrow(input)) return undefined;
   const { fields } = schema;
   const own = input.schema.fields;
-  const found = inputOf(schema, (input as Table).batches ?? [input]);
-  if (own.length !== fields.length || found.blocks.length === 0) return undefined;
-  for (const { rows, columns } of found.blocks) {
+  const batches = (input as Table).batches ?? [input];
+  if (own.length !== fields.length || batches.length === 0) return undefined;
+  for (const { data } of batches) {
+    recycling.check?.(data);
     for (let i = 0; i < fields.length; i++) {
+      const column = data.children[i];
       const { name, type } = fields[i];
-      if (own[i].name !== name || columns[i]?.length !== rows || !fitsType(columns[i].type, type)) return undefined;
+      if (own[i].name !== name || column?.length !== data.length || !fitsType(column.type, type)) return undefined;
     }
   }
-  return found;
+  return inputOf(schema, batches);
 }
 
 function hasNullType({ typeId, children }: DataType): boolean {
@@ -71,36 +74,20 @@ function plainTypes(input: TableLike, fields: readonly Field[]): Map<string, Dat
   return new Map(plain.map(({ name, type }) => [name, type]));
 }
 
-/** Some rows of unchecked data. Its own `slice` throws where a child is missing, which is for storing to judge. */
-function slice(data: Data, from: number, rows: number): Data {
-  const { children, valueOffsets } = data;
-  const size = data.typeId === Type.FixedSizeList ? data.stride : 1;
-  const bare = data.clone(data.type, data.offset, data.length, undefined, undefined, []);
-  const piece = bare.slice(from, Math.min(rows, data.length - from));
-  const inner = valueOffsets ? children : children.map((child) => child && slice(child, from * size, rows * size));
-  return Object.assign(piece, { children: inner });
-}
-
-/** Cuts columns wherever any of them starts a chunk. */
-function blocksOf({ columns, numRows }: Source): Block[] {
-  const cuts = [...new Set([0, numRows, ...columns.flatMap(({ starts }) => starts)])].sort((a, b) => a - b);
-  return cuts.slice(1).map((end, i) => {
-    const pieces: Data[] = [];
-    for (const column of columns) {
-      column.each(cuts[i], end, (data, from, to) => {
-        pieces.push(to - from === data.length ? data : slice(data, from, to - from));
-      });
-    }
-    return { rows: end - cuts[i], columns: pieces };
-  });
-}
-
 /** Reads any input. Plain values take their types from `schema`, if there is one. */
 export function readInput(scope: Scope, input: TableLike, schema?: Schema): Input {
   const matching = schema && readMatching(input, schema);
   if (matching) return matching;
   const source = run(scope, readSource(scope, input, schema && plainTypes(input, schema.fields)));
-  return { fields: source.columns.map(({ field }) => field), metadata: source.metadata, blocks: blocksOf(source) };
+  const { columns, numRows, metadata } = source;
+  const { starts = [0, numRows] } = columns[0] ?? {};
+  if (columns.some((column) => `${column.starts}` !== `${starts}`)) {
+    // Vectors that are cut in different places have to be recut into batches.
+    const table = run(scope, assemble(scope, source));
+    return inputOf(table.schema, table.batches);
+  }
+  const blocks = starts.slice(1).map((end, i) => ({ rows: end - starts[i], columns: columns.map((c) => c.chunks[i]) }));
+  return { fields: columns.map(({ field }) => field), metadata, blocks };
 }
 
 /** Whether an input has neither columns nor rows, and so says nothing of a schema. */
@@ -142,11 +129,9 @@ export function conform(input: Input, fields: readonly Field[], fixed: boolean):
       if (fitsType(type, field.type)) return;
       const filled = fillNulls(field.type, type);
       if (fixed || !fitsType(type, filled)) {
-        const mend = fitsType(type, filled) ? 'Give the column its type from the start' : 'Cast it';
-        fail(
-          'SCHEMA_MISMATCH',
-          `The block has ${show(field.name)} as ${type}, but ${field.type} was expected. ${mend}.`,
-        );
+        const fix = fitsType(type, filled) ? 'Give the column its type from the start' : 'Cast it';
+        const problem = `The block has ${show(field.name)} as ${type}, but ${field.type} was expected`;
+        fail('SCHEMA_MISMATCH', `${problem}. ${fix}.`);
       }
       changed ??= [...fields];
       changed[i] = withType(field, filled, true);

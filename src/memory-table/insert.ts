@@ -4,15 +4,13 @@ import type { Scope } from '../engine/scope.js';
 import { type Block, type BlockSize, Blocks, type Guard, type Ownership } from './blocks.js';
 import { adoptFields, conform, type Input, inputOf, isBlank } from './input.js';
 
-/** Runs `job` in a borrowed arena. Whatever it reserves is released when it ends. */
+/** Runs `job` in a context of its own, which closes when it ends. */
 export function inScope<T>(budget: Budget, job: (scope: Scope) => T): T {
-  const { held } = budget;
   const scope = new Context(budget);
   try {
     return job(scope);
   } finally {
     scope.close();
-    budget.release(budget.held - held);
   }
 }
 

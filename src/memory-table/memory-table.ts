@@ -2,17 +2,19 @@ import type { Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Budget } from '../base/budget.js';
 import { fail } from '../base/errors.js';
-import { AMOUNT, checkOptions, type Rules } from '../base/options.js';
+import { AMOUNT, checkOptions, type Rule, type Rules } from '../base/options.js';
+import { kindOf } from '../column/plain/infer.js';
 import { checkSize } from '../column/plain/read-plain.js';
 import { SCHEMA, type TableLike } from '../column/table/table-like.js';
+import { readFields, type TypeLike } from '../types/type-like.js';
 import { BLOCK_RULES, type BlockSize, Blocks, blockSizeOf, type Guard } from './blocks.js';
 import { adoptFields, conform, type Input, inputOf, isBlank, readInput } from './input.js';
 import { inScope, insert } from './insert.js';
 
 /** The options of a {@link MemoryTable}. */
 export interface MemoryTableOptions {
-  /** The columns. Without it, the first block sets them. */
-  schema?: Schema;
+  /** The columns: a Schema, or the type of each by name. Without it, the first block sets them. */
+  schema?: Schema | Record<string, TypeLike>;
   /** Small blocks are squashed together until they reach this many rows: 65,536 by default. */
   blockRows?: number;
   /** Or until they reach this many bytes: 1 MiB by default. */
@@ -31,11 +33,12 @@ export interface MemoryTableWriter {
   abort(): void;
 }
 
-const RULES: Rules = {
-  schema: SCHEMA,
-  ...BLOCK_RULES,
-  maxBytes: AMOUNT,
-};
+const [isSchema] = SCHEMA;
+const COLUMNS: Rule = [
+  (value) => isSchema(value) || (kindOf(value) === 'object' && Object.keys(value as object).length > 0),
+  "an Arrow Schema, or types by name such as { id: 'int64' }",
+];
+const RULES: Rules = { schema: COLUMNS, ...BLOCK_RULES, maxBytes: AMOUNT };
 
 /** A table that grows by blocks. An append costs time in proportion to its own rows, however large the table. */
 export class MemoryTable {
@@ -54,10 +57,12 @@ export class MemoryTable {
     this.blockSize = blockSizeOf(options);
     this.#maxBytes = maxBytes;
     this.#hasSchema = schema !== undefined;
-    if (schema) {
-      checkSize(0, schema.fields.length);
-      this.#blocks = new Blocks(adoptFields(schema.fields), schema.metadata, this.blockSize);
-    }
+    if (!schema) return;
+    const { fields, metadata } = isSchema(schema)
+      ? (schema as Schema)
+      : { fields: [...readFields(schema as Record<string, TypeLike>).values()], metadata: undefined };
+    checkSize(0, fields.length);
+    this.#blocks = new Blocks(adoptFields(fields), metadata, this.blockSize);
   }
 
   /** The rows committed so far. */
@@ -72,7 +77,7 @@ export class MemoryTable {
 
   /** Copies a block in: all of it, or, if it throws, none. */
   append(block: TableLike): void {
-    this.#blocks = this.#copy(this.#blocks, block, 0);
+    this.#blocks = this.#copy(this.#blocks, block);
   }
 
   /** Starts an insert of many blocks. Writers may overlap, and their rows come in the order of their commits. */
@@ -90,7 +95,7 @@ export class MemoryTable {
         checkOpen();
         const schema = this.#blocks?.schema;
         const blocks = pending ?? (schema && new Blocks(schema.fields, schema.metadata, this.blockSize));
-        pending = this.#copy(blocks, block, this.byteLength);
+        pending = this.#copy(blocks, block);
       },
       commit: () => {
         checkOpen();
@@ -112,9 +117,16 @@ export class MemoryTable {
     fail('LIMIT_EXCEEDED', `The table would reach ${Math.ceil(bytes)} bytes, and maxBytes is ${this.#maxBytes}.`);
   }
 
-  #copy(blocks: Blocks | undefined, block: TableLike, otherBytes: number): Blocks | undefined {
-    const guard: Guard | undefined =
-      this.#maxBytes < Infinity ? (bytes) => this.#checkBytes(otherBytes + bytes) : undefined;
+  /** Copies `block` into the table's own blocks or a writer's. Returns the Blocks to use from now on. */
+  #copy(blocks: Blocks | undefined, block: TableLike): Blocks | undefined {
+    const limited = this.#maxBytes < Infinity;
+    const otherBytes = limited && blocks !== this.#blocks ? this.byteLength : 0;
+    const spareBytes = this.#maxBytes - otherBytes - (limited && blocks ? blocks.byteLength : 0);
+    return blocks?.tryAddSmall(this.#budget, block, spareBytes) ? blocks : this.#insert(blocks, block, otherBytes);
+  }
+
+  #insert(blocks: Blocks | undefined, block: TableLike, otherBytes: number): Blocks | undefined {
+    const guard: Guard = (bytes) => this.#checkBytes(otherBytes + bytes);
     const terms = { size: this.blockSize, fixed: this.#hasSchema, ownership: 'copy', guard } as const;
     return inScope(this.#budget, (scope) => insert(scope, blocks, readInput(scope, block, blocks?.schema), terms));
   }

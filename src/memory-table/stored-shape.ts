@@ -7,6 +7,7 @@ import type { DataType } from 'apache-arrow/type';
 import { Vector } from 'apache-arrow/vector';
 import { append } from '../column/arrow/append.js';
 import { Chunked, malformed } from '../column/arrow/chunked.js';
+import { type DistinctValues, STEP_ENTRIES } from '../column/distinct-values.js';
 import { checkSize } from '../column/plain/read-plain.js';
 import { Resident, type Shape } from '../column/resident.js';
 import { indicesFor } from '../column/shape.js';
@@ -14,20 +15,18 @@ import { take } from '../column/take.js';
 import { run } from '../engine/run.js';
 import { at, type Ptr, type Scope } from '../engine/scope.js';
 import { type AnyType, dictionaryType, fitsType, layoutOf, widthOf, withChildren, withType } from '../types/traits.js';
-import { GrowingBuffer } from './buffer.js';
-import { Growing, typed } from './growing.js';
-import { ValueSet } from './value-set.js';
+import { EntryLookup } from './entry-lookup.js';
+import { GrowingArray } from './growing-array.js';
+import { GrowingColumn } from './growing-column.js';
 
-/** The entries looked up between two checks of the limits. */
-const STEP_ENTRIES = 2 ** 12;
 /** Looking up one row's entry alone costs about as much as this many entries looked up in a run. */
 const ENTRIES_PER_ROW = 4;
 
-/** For a dictionary made here, the column that it is a view of. Those only grow, so their translations keep. */
-const origins = new WeakMap<Data, Growing>();
+/** For a dictionary made here, the column that it is a view of. Entries are only appended, so a cached code mapping stays valid. */
+const origins = new WeakMap<Data, GrowingColumn>();
 
 /** The dictionaries attached so far to one table or batch. */
-export type Attached = Map<Entries, Vector>;
+export type Attached = Map<StoredDictionary, Vector>;
 
 /** The shape of a stored column. Its type follows its dictionaries, whose indices widen as they grow. */
 export class StoredShape implements Shape {
@@ -36,9 +35,9 @@ export class StoredShape implements Shape {
   readonly layout: Shape['layout'];
   readonly width: number;
   readonly children: StoredShape[];
-  readonly entries: Entries | undefined;
+  readonly entries: StoredDictionary | undefined;
   /** Every dictionary within it, each after those that its own values use. */
-  readonly dictionaries: Entries[];
+  readonly dictionaries: StoredDictionary[];
 
   constructor(name: string, type: DataType) {
     const layout = layoutOf(type);
@@ -46,7 +45,7 @@ export class StoredShape implements Shape {
     this.type = type;
     this.layout = layout;
     this.width = layout === 'fixed' ? widthOf(type) : layout === 'codes' ? 4 : ((type as AnyType).listSize ?? 1);
-    this.entries = layout === 'codes' ? new Entries(name, type as AnyType) : undefined;
+    this.entries = layout === 'codes' ? new StoredDictionary(name, type as AnyType) : undefined;
     this.children = this.entries ? [] : (type.children ?? []).map((field) => new StoredShape(name, field.type));
     this.dictionaries = this.entries
       ? [...this.entries.shape.dictionaries, this.entries]
@@ -72,14 +71,14 @@ export class StoredShape implements Shape {
       return column;
     }
     const translations: (() => void)[] = [];
-    this.#plan(scope, data, column, translations);
+    this.#findDictionaries(scope, data, column, translations);
     append(scope, column, data, from, to);
     for (const translate of translations) translate();
     this.retype();
     return column;
   }
 
-  #plan(scope: Scope, data: Data, column: Resident, translations: (() => void)[]): void {
+  #findDictionaries(scope: Scope, data: Data, column: Resident, translations: (() => void)[]): void {
     const { entries } = this;
     const { dictionary } = data;
     const start = column.length;
@@ -90,7 +89,7 @@ export class StoredShape implements Shape {
       const inner = data.children[i];
       if (!inner) return;
       if (!fitsType(inner.type, child.type)) malformed(this.name, `a child does not hold ${child.type}`);
-      child.#plan(scope, inner, column.children[i], translations);
+      child.#findDictionaries(scope, inner, column.children[i], translations);
     });
   }
 
@@ -110,17 +109,17 @@ export class StoredShape implements Shape {
   }
 
   /** The rows of `column`, which will never be rolled back, as a dictionary. */
-  vectorOf(column: Growing, attached: Attached = new Map()): Vector {
+  vectorOf(column: GrowingColumn, attached: Attached = new Map()): Vector {
     const data = this.bind(column.view(), attached);
     origins.set(data, column);
     return new Vector([data]);
   }
 }
 
-/** What is known of one arriving dictionary. */
-class Translation {
-  /** The stored code of each of its first `length` entries, as 32-bit words. */
-  readonly codes = new GrowingBuffer();
+/** How the codes of one arriving dictionary map to stored codes. */
+class CodeMapping {
+  /** The stored code of each of its first `length` entries. */
+  readonly codes = new GrowingArray(Int32Array);
   length = 0;
   /** Whether each of those is its own position. */
   unchanged = true;
@@ -130,28 +129,30 @@ class Translation {
 }
 
 /** The one dictionary at one place in a stored column. */
-export class Entries {
+export class StoredDictionary {
   readonly declared: AnyType;
   readonly shape: StoredShape;
-  readonly column: Growing;
-  readonly #values = new ValueSet();
+  readonly column: GrowingColumn;
+  readonly #lookup: EntryLookup;
   /** False once two dictionaries have disagreed on their order. */
   #ordered = true;
-  #committed = { size: 0, ordered: true };
+  #committedOrdered = true;
+  /** The parts of arriving dictionaries whose entries have all been stored. */
   #seenParts = new WeakSet<Data>();
-  #lasting = new WeakMap<Growing, Translation>();
-  /** Translations of the caller's dictionaries, which hold for one input only. */
-  readonly #passing = new Map<Vector, Translation>();
+  /** Mappings of the dictionaries that this package made, which stay valid, and of the caller's, for one input. */
+  #ownMappings = new WeakMap<GrowingColumn, CodeMapping>();
+  readonly #inputMappings = new Map<Vector, CodeMapping>();
 
   constructor(name: string, declared: AnyType) {
     this.declared = declared;
     this.shape = new StoredShape(name, declared.dictionary);
-    this.column = new Growing(this.shape);
+    this.column = new GrowingColumn(this.shape);
+    this.#lookup = new EntryLookup(this.column, () => this.shape.bind(this.column.view(), new Map()));
   }
 
   /** The working memory that it holds beside the entries. */
   get overhead(): number {
-    return this.#values.byteLength;
+    return this.#lookup.byteLength;
   }
 
   /** The type of codes into these entries: `type`, if that is still right. */
@@ -163,34 +164,31 @@ export class Entries {
     return same && type.isOrdered === ordered ? type : dictionaryType(this.shape.type, indices, type.id, ordered);
   }
 
-  /** Turns checked codes into `dictionary` into codes into these entries, in time that `rows` bounds once it is known. */
+  /** Turns checked codes into `dictionary` into stored codes. Once it has been seen, the cost depends only on `rows`. */
   translate(scope: Scope, dictionary: Vector, codes: Ptr, rows: number): void {
     if (rows === 0) return;
     const origin = dictionary.data.length === 1 ? origins.get(dictionary.data[0]) : undefined;
-    const known = (origin ? this.#lasting.get(origin) : this.#passing.get(dictionary)) ?? new Translation();
-    if (origin) this.#lasting.set(origin, known);
-    else this.#passing.set(dictionary, known);
-    known.rows += rows;
+    const mapping = (origin ? this.#ownMappings.get(origin) : this.#inputMappings.get(dictionary)) ?? new CodeMapping();
+    if (origin) this.#ownMappings.set(origin, mapping);
+    else this.#inputMappings.set(dictionary, mapping);
+    mapping.rows += rows;
 
-    if (known.length < dictionary.length) {
-      const parts = known.parts ?? this.#partsOf(dictionary);
-      if (!origin) known.parts = parts;
-      const isNew = !this.#seenParts.has(parts.chunks[0]);
-      if (!origin && !isNew && known.rows * ENTRIES_PER_ROW < parts.length) {
+    if (mapping.length < dictionary.length) {
+      const parts = mapping.parts ?? this.#partsOf(dictionary);
+      if (!origin) mapping.parts = parts;
+      if (!origin && this.#seenParts.has(parts.chunks[0]) && mapping.rows * ENTRIES_PER_ROW < parts.length) {
         this.#translateRows(scope, parts, codes, rows);
         return;
       }
-      this.#learn(scope, parts, known);
+      this.#addEntries(scope, parts, mapping.length, mapping);
     }
-    if (known.unchanged) return;
-    const table = typed<Int32Array>(Int32Array, known.codes.first(known.length * 4, false));
-    if (rows < table.length) {
+    if (mapping.unchanged) return;
+    const table = mapping.codes.first(mapping.length, false);
+    if (rows >= table.length) scope.kernels.takeValues(scope.copyOf(table), 4, codes, rows, false, codes);
+    else {
+      // Copying the table in for the kernel would cost more than these few rows do.
       const words = scope.words(codes, rows);
       for (let row = 0; row < rows; row++) words[row] = table[words[row]];
-    } else {
-      const out = scope.alloc(rows * 4);
-      scope.kernels.takeValues(scope.copyOf(table), 4, codes, rows, false, out);
-      scope.arena.bytes.copyWithin(codes, out, at(out, rows));
     }
   }
 
@@ -201,83 +199,71 @@ export class Entries {
     return new Chunked(new Field(name, type), data);
   }
 
-  /** Looks up every entry that `known` lacks. */
-  #learn(scope: Scope, parts: Chunked, known: Translation): void {
-    let table: Int32Array = new Int32Array(0);
-    this.#lookUpRun(scope, parts, known.length, (code) => {
-      // It grows with the entries that have been checked, since the dictionary's length is only a claim.
-      if (known.length >= table.length)
-        table = typed(Int32Array, known.codes.ensure(scope.budget, known.length * 4 + 4));
-      known.unchanged &&= code === known.length;
-      table[known.length++] = code;
-    });
-  }
-
   /** Looks up just the entries that some rows use, after any parts that a delta has added. */
   #translateRows(scope: Scope, parts: Chunked, codes: Ptr, rows: number): void {
     let seen = parts.chunks.length;
     while (!this.#seenParts.has(parts.chunks[seen - 1])) seen--;
-    this.#lookUpRun(scope, parts, parts.starts[seen], () => {});
-    const scratch = scope.child();
-    const used = new Resident(this.shape);
-    for (let row = 0; row < rows; row++) {
-      const entry = scope.word(codes, row);
-      parts.each(entry, entry + 1, (data, from, to) => this.shape.stage(scratch, data, from, to, used));
-    }
-    this.#lookUp(scratch, used, (code, row) => {
-      this.#ordered &&= code === scope.word(codes, row);
-      scope.setWord(codes, row, code);
+    this.#addEntries(scope, parts, parts.starts[seen]);
+    const entries = scope.words(codes, rows).slice();
+    this.#lookup.use(scope, rows, (scratch, values) => {
+      const used = new Resident(this.shape);
+      for (const entry of entries) {
+        parts.each(entry, entry + 1, (data, from, to) => this.shape.stage(scratch, data, from, to, used));
+      }
+      const found = this.#add(scratch, values, used);
+      this.#ordered &&= found.every((code, row) => code === entries[row]);
+      scope.words(codes, rows).set(found);
     });
-    scratch.close();
   }
 
-  #lookUpRun(scope: Scope, parts: Chunked, start: number, visit: (code: number) => void): void {
-    const scratch = scope.child();
-    for (let entry = start; entry < parts.length; entry += STEP_ENTRIES) {
-      const staged = new Resident(this.shape);
-      parts.each(entry, entry + STEP_ENTRIES, (data, from, to) => this.shape.stage(scratch, data, from, to, staged));
-      this.#lookUp(scratch, staged, (code, row) => {
-        this.#ordered &&= code === entry + row;
-        visit(code);
-      });
-      scope.budget.check(staged.length);
-      scratch.close();
-    }
-    scratch.close();
+  /** Looks up every entry from `start` on, and notes their codes in `mapping`. */
+  #addEntries(scope: Scope, parts: Chunked, start: number, mapping?: CodeMapping): void {
+    if (start >= parts.length) return;
+    this.#lookup.use(scope, parts.length - start, (scratch, values) => {
+      for (let first = start; first < parts.length; first += STEP_ENTRIES) {
+        const some = new Resident(this.shape);
+        parts.each(first, first + STEP_ENTRIES, (data, from, to) => this.shape.stage(scratch, data, from, to, some));
+        const found = this.#add(scratch, values, some);
+        const unchanged = found.every((code, row) => code === first + row);
+        this.#ordered &&= unchanged;
+        if (mapping) {
+          // It grows with the entries that have been checked, since the dictionary's length is only a claim.
+          mapping.length = first + found.length;
+          mapping.codes.ensure(scope.budget, mapping.length).set(found, first);
+          mapping.unchanged &&= unchanged;
+        }
+        scratch.close();
+        scope.budget.check(some.length);
+      }
+    });
     for (let i = start && parts.chunkAt(start); i < parts.chunks.length; i++) this.#seenParts.add(parts.chunks[i]);
   }
 
-  /** Finds the code of each staged value, and stores those that are new. */
-  #lookUp(scope: Scope, staged: Resident, visit: (code: number, row: number) => void): void {
-    const fresh = scope.alloc(staged.length * 4);
-    let rows = 0;
-    for (let row = 0; row < staged.length; row++) {
-      const code = this.#values.add(scope, staged, row);
-      if (code === this.column.length + rows) scope.setWord(fresh, rows++, row);
-      visit(code, row);
-    }
-    if (rows === staged.length) this.column.push(scope, staged);
-    else if (rows > 0) this.column.push(scope, run(scope, take(scope, staged, { ptr: fresh, rows, padded: false })));
+  /** Stores those of `staged` that are new, and gives the code of each, good until the next allocation. */
+  #add(scope: Scope, values: DistinctValues, staged: Resident): Int32Array {
+    const [codes, added] = values.add(scope, staged);
+    if (added.rows > 0) this.column.push(scope, run(scope, take(scope, staged, added)));
+    return scope.words(codes, staged.length);
   }
 
   /** Ends an input: its owner is now free to change it. */
   release(): void {
-    if (this.#passing.size > 0) this.#passing.clear();
+    if (this.#inputMappings.size > 0) this.#inputMappings.clear();
   }
 
   /** Keeps the entries added so far. */
   commit(): void {
-    this.#committed = { size: this.#values.size, ordered: this.#ordered };
+    this.#committedOrdered = this.#ordered;
     this.column.commit();
   }
 
   /** Drops the entries added since the last commit. */
   rollback(): void {
-    this.#values.truncate(this.#committed.size);
-    this.#ordered = this.#committed.ordered;
+    this.#ordered = this.#committedOrdered;
     this.column.rollback();
+    this.#lookup.forget();
     this.#seenParts = new WeakSet();
-    this.#lasting = new WeakMap();
+    this.#ownMappings = new WeakMap();
     this.release();
   }
 }

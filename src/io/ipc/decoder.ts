@@ -8,7 +8,7 @@ import type { Vector } from 'apache-arrow/vector';
 import type { Budget } from '../../base/budget.js';
 import { checkSize } from '../../column/plain/read-plain.js';
 import { bitmapBytes, type Scope } from '../../engine/scope.js';
-import { Growing } from '../../memory-table/growing.js';
+import { GrowingColumn } from '../../memory-table/growing-column.js';
 import type { Input } from '../../memory-table/input.js';
 import { inScope } from '../../memory-table/insert.js';
 import { StoredShape } from '../../memory-table/stored-shape.js';
@@ -38,7 +38,7 @@ export interface DecoderOptions extends FramingOptions {
 /** The entries that have arrived under one dictionary id. */
 interface Dictionary {
   readonly shape: StoredShape;
-  readonly column: Growing;
+  readonly column: GrowingColumn;
   /** Holds their bytes. */
   readonly scope: Scope;
   vector?: Vector;
@@ -139,7 +139,7 @@ export class Decoder {
     if (!dictionary || !isDelta) {
       dictionary?.scope.close();
       const shape = new StoredShape(`dictionary ${id}`, adoptType(type, `Dictionary ${id}`));
-      dictionary = { shape, column: new Growing(shape), scope: this.#scope.child() };
+      dictionary = { shape, column: new GrowingColumn(shape), scope: this.#scope.child() };
       this.#dictionaries.set(id, dictionary);
     }
     const { shape, column, scope } = dictionary;

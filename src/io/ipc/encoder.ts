@@ -8,9 +8,9 @@ import { Resident } from '../../column/resident.js';
 import type { TableLike } from '../../column/table/table-like.js';
 import type { Scope } from '../../engine/scope.js';
 import { type BlockSize, blockSizeOf } from '../../memory-table/blocks.js';
-import { Growing } from '../../memory-table/growing.js';
+import { GrowingColumn } from '../../memory-table/growing-column.js';
 import { inScope } from '../../memory-table/insert.js';
-import type { Entries } from '../../memory-table/stored-shape.js';
+import type { StoredDictionary } from '../../memory-table/stored-shape.js';
 import { layOutColumns, padded } from './format/body.js';
 import { CONTINUATION } from './format/framing.js';
 import { type DictionaryHeader, encodeBatchMessage, encodeSchemaMessage } from './format/message.js';
@@ -35,7 +35,7 @@ export class Encoder {
   readonly #repacker: Repacker;
   #started = false;
   /** How many entries of each dictionary have been sent. */
-  readonly #sent = new WeakMap<Entries, number>();
+  readonly #sent = new WeakMap<StoredDictionary, number>();
   readonly #replaces: boolean;
   /** Dictionaries are numbered from 0 on the wire, so that equal tables give equal bytes. */
   readonly #wireIds = new Map<number, number>();
@@ -90,10 +90,10 @@ export class Encoder {
   }
 
   /** The entries from `start` on. They are copied, because a body is not laid out from slices. */
-  #entriesFrom({ shape, column }: Entries, start: number): Data {
+  #entriesFrom({ shape, column }: StoredDictionary, start: number): Data {
     if (start === 0) return column.view();
     return inScope(this.#budget, (scope) => {
-      const [staged, copy] = [new Resident(shape), new Growing(shape)];
+      const [staged, copy] = [new Resident(shape), new GrowingColumn(shape)];
       append(scope, staged, shape.bind(column.view(), new Map()), start, column.length);
       copy.push(scope, staged);
       return copy.view();

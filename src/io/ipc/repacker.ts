@@ -7,7 +7,7 @@ import type { Scope } from '../../engine/scope.js';
 import { type Block, type BlockSize, Blocks, type Ownership } from '../../memory-table/blocks.js';
 import { type Input, isBlank, readInput } from '../../memory-table/input.js';
 import { inScope, prepare } from '../../memory-table/insert.js';
-import type { Entries } from '../../memory-table/stored-shape.js';
+import type { StoredDictionary } from '../../memory-table/stored-shape.js';
 import { scopeOf } from './owner.js';
 
 /** Dictionaries that keep growing start again at this many bytes, or at this share of `maxMemory`. */
@@ -16,7 +16,7 @@ const [DICTIONARY_BYTES, MEMORY_SHARE] = [2 ** 23, 1 / 8];
 /** A checked batch, and the dictionaries that its codes point into. */
 export interface Packed {
   readonly batch: RecordBatch;
-  readonly dictionaries: readonly Entries[];
+  readonly dictionaries: readonly StoredDictionary[];
 }
 
 /**
