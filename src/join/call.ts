@@ -1,6 +1,7 @@
 import { Budget } from '../base/budget.js';
 import { checkOptions, type Rules } from '../base/options.js';
 import { Frame } from '../column/frame.js';
+import type { Uses } from '../column/plain/read-plain.js';
 import { readSource } from '../column/table/source.js';
 import type { TableLike } from '../column/table/table-like.js';
 import { Context } from '../engine/context.js';
@@ -11,9 +12,10 @@ import { EqualMatcher } from './match/equal/built-side.js';
 import { matchTables } from './match/equal/match-tables.js';
 import { checkUnique, mustBeUnique } from './match/equal/validate.js';
 import type { RunIds } from './match/id-matches.js';
-import { type JoinOptions, type KeyNames, keepsRight, keyNames } from './options.js';
+import { filtersLeft, type JoinOptions, type KeyNames, keepsRight, keyNames, mergesKeys } from './options.js';
+import { mayShow } from './output/names.js';
 import type { JoinSide } from './side.js';
-import { checkKeyTypes, joinSideOf } from './side.js';
+import { adoptKeys, checkKeyTypes, joinSideOf } from './side.js';
 import type { StoredIndex } from './stored-index.js';
 import { Tracker } from './tracker.js';
 
@@ -42,15 +44,39 @@ export class JoinCall {
     return this.index?.open(this.budget) ?? new Context(this.budget);
   }
 
-  *readRight(scope: Scope): Work<JoinSide> {
-    const frame = this.index?.frameIn(scope) ?? Frame.of(scope, yield* readSource(scope, this.#right as TableLike));
-    return joinSideOf(scope, frame, this.names.right, 'the right table');
+  /** Which columns of one side the call uses, given the `other` side if that has been read. */
+  uses(side: 'left' | 'right', other?: JoinSide, keysOnly = false): Uses {
+    const { options } = this;
+    const isFilter = filtersLeft(options);
+    const hidden = side === 'left' && options.coalesce !== false ? other?.keys : undefined;
+    const others = isFilter
+      ? []
+      : other?.frame.columns.filter((each) => !hidden?.includes(each)).map(({ name }) => name);
+    return (name) =>
+      this.names[side].includes(name) ||
+      (!keysOnly && !(isFilter && side === 'right') && mayShow(side, name, options, others));
   }
 
-  /** Reads both sides, and checks their keys against each other. */
-  *readInputs(scope: Scope, table: TableLike): Work<[left: JoinSide, right: JoinSide]> {
-    const left = joinSideOf(scope, Frame.of(scope, yield* readSource(scope, table)), this.names.left, 'the left table');
-    const right = yield* this.readRight(scope);
+  *#read(scope: Scope, side: 'left' | 'right', table: TableLike, other?: JoinSide, keysOnly?: boolean): Work<JoinSide> {
+    const frame =
+      (side === 'right' && this.index?.frameIn(scope)) ||
+      Frame.of(scope, yield* readSource(scope, table, undefined, this.uses(side, other, keysOnly)));
+    return joinSideOf(scope, frame, this.names[side], `the ${side} table`);
+  }
+
+  readRight(scope: Scope, left?: JoinSide, keysOnly?: boolean): Work<JoinSide> {
+    return this.#read(scope, 'right', this.#right as TableLike, left, keysOnly);
+  }
+
+  /** Reads both sides, and checks their keys against each other. With `keysOnly`, no other column is used. */
+  *readInputs(scope: Scope, table: TableLike, keysOnly = false): Work<[left: JoinSide, right: JoinSide]> {
+    // The side whose names win a clash is read first.
+    let right = this.options.clash === 'right' ? yield* this.readRight(scope, undefined, keysOnly) : undefined;
+    let left = yield* this.#read(scope, 'left', table, right, keysOnly);
+    right ??= yield* this.readRight(scope, left, keysOnly);
+    const merged = !keysOnly && mergesKeys(this.options);
+    left = yield* adoptKeys(scope, left, right, merged);
+    right = yield* adoptKeys(scope, right, left, merged);
     checkKeyTypes(left, right);
     this.tracker.inputRows = left.frame.numRows + (this.index ? 0 : right.frame.numRows);
     this.tracker.lap();

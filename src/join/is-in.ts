@@ -39,7 +39,7 @@ function* presentKeys(scope: Scope, keys: readonly FrameColumn[]): Work<Ptr> {
 }
 
 function* findMembers(scope: Scope, call: JoinCall, table: TableLike): Work<Data> {
-  const [left, right] = yield* call.readInputs(scope, table);
+  const [left, right] = yield* call.readInputs(scope, table, true);
   const rows = left.frame.numRows;
   scope.budget.addRows(rows);
   const [{ ids }] = yield* call.match(scope, left, right, { ...call.options, how: 'semi' });

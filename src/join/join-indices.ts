@@ -12,7 +12,7 @@ import { admitOutput } from './output/joined-table.js';
 const STEP_ROWS = 2 ** 16;
 
 function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ left: Int32Array; right: Int32Array }> {
-  const [left, right] = yield* call.readInputs(scope, table);
+  const [left, right] = yield* call.readInputs(scope, table, true);
   const parts: Matches[] = [];
   for (const runs of yield* call.match(scope, left, right)) parts.push(yield* countMatches(runs, STEP_ROWS));
   const total = parts.reduce((rows, part) => rows + part.total, 0);

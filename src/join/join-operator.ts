@@ -4,12 +4,12 @@ import { Frame } from '../column/frame.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import type { Matcher, Matches } from './match/matches.js';
-import { keepsRight } from './options.js';
+import { keepsRight, mergesKeys } from './options.js';
 import type { Output, OutputOptions } from './output/columns.js';
 import { describeOutput, noRows } from './output/columns.js';
 import { JoinedFrames, outputBatchRows } from './output/joined-frames.js';
 import type { JoinSide } from './side.js';
-import { checkKeyTypes, joinSideOf } from './side.js';
+import { adoptKeys, checkKeyTypes, joinSideOf } from './side.js';
 /** A join of any kind whose right side is ready, and whose left side arrives a frame at a time. */
 export class JoinOperator {
   readonly #right: JoinSide;
@@ -30,7 +30,7 @@ export class JoinOperator {
   *push(scope: Scope, frame: Frame, sink: Sink): Work<void> {
     const first = !this.#left;
     this.#left ??= { fields: frame.fields, metadata: frame.metadata, shapeless: frame.shapeless };
-    const left = joinSideOf(scope, frame, this.#leftKeys, 'the left stream');
+    const left = yield* this.#leftSide(scope, frame);
     if (first) checkKeyTypes(left, this.#right);
     const output = yield* describeOutput(scope, left, this.#right, this.#options, 'batch');
     const matches = yield* this.#matcher.match(scope, left, outputBatchRows(scope, output));
@@ -42,9 +42,14 @@ export class JoinOperator {
   *finish(scope: Scope, sink: Sink): Work<void> {
     if (!this.#left || !this.#matcher.unmatched || !keepsRight(this.#options)) return;
     const { fields, metadata, shapeless } = this.#left;
-    const left = joinSideOf(scope, Frame.empty(scope, fields, metadata, shapeless), this.#leftKeys, 'the left stream');
+    const left = yield* this.#leftSide(scope, Frame.empty(scope, fields, metadata, shapeless));
     const output = yield* describeOutput(scope, left, this.#right, this.#options, 'unmatched');
     yield* giveFrames(scope, output, yield* this.#matcher.unmatched(scope, outputBatchRows(scope, output)), sink);
+  }
+
+  #leftSide(scope: Scope, frame: Frame): Work<JoinSide> {
+    const side = joinSideOf(scope, frame, this.#leftKeys, 'the left stream');
+    return adoptKeys(scope, side, this.#right, mergesKeys(this.#options));
   }
 }
 

@@ -16,10 +16,20 @@ import { JoinOperator } from './join-operator.js';
 import { buildKeys, EqualMatcher } from './match/equal/built-side.js';
 import { mustBeUnique } from './match/equal/validate.js';
 import type { JoinOptions } from './options.js';
-import { JOIN_RULES } from './options.js';
-import type { JoinSide } from './side.js';
+import { JOIN_RULES, mergesKeys } from './options.js';
+import { adoptKeys, type JoinSide, joinSideOf } from './side.js';
+
 /** Gives a stream's left side, once the right is built in `scope`. */
 export type OpenLeft = (scope: Scope, right: JoinSide) => AsyncIterable<StreamedFrame>;
+
+function* openOperator(
+  scope: Scope,
+  { options, tracker, index, names }: JoinCall,
+  right: JoinSide,
+): Work<JoinOperator> {
+  const built = index?.keys ?? (yield* buildKeys(scope, right.keys, options, tracker));
+  return new JoinOperator(right, yield* EqualMatcher.open(scope, right, built, options, tracker), names.left, options);
+}
 
 /** The batches of a streamed join, whose options have passed {@link checkStreamed}. */
 export async function* streamBatches(
@@ -29,9 +39,8 @@ export async function* streamBatches(
   openLeft: OpenLeft,
 ): AsyncGenerator<RecordBatch, void> {
   const { options, tracker } = call;
-  const built = call.index?.keys ?? (await runAsync(scope, buildKeys(scope, right.keys, options, tracker)));
-  const matcher = await runAsync(scope, EqualMatcher.open(scope, right, built, options, tracker));
-  const operator = new JoinOperator(right, matcher, call.names.left, options);
+  let operator = await runAsync(scope, openOperator(scope, call, right));
+  let isFirst = true;
   const writer = new StreamWriter();
   let leftRows = 0;
 
@@ -48,6 +57,13 @@ export async function* streamBatches(
   }
 
   for await (const { scope: step, frame } of openLeft(scope, right)) {
+    if (isFirst) {
+      // Only now is it known whether plain keys on the right must take another type, and be built again.
+      const left = joinSideOf(step, frame, call.names.left, 'the left stream');
+      const adopted = await runAsync(scope, adoptKeys(scope, right, left, mergesKeys(options)));
+      if (adopted !== right) operator = await runAsync(scope, openOperator(scope, call, adopted));
+      isFirst = false;
+    }
     leftRows += frame.numRows;
     yield* batchesOf(step, (sink) => operator.push(step, frame, sink));
   }
@@ -85,6 +101,8 @@ export function joinStream(
   const tables = isArrow(left) ? [left] : left;
   return call.open().stream(async function* (scope) {
     const side = await runAsync(scope, call.readRight(scope));
-    yield* streamBatches(scope, call, side, () => readFrames(scope, tables, 'the left stream'));
+    yield* streamBatches(scope, call, side, () =>
+      readFrames(scope, tables, 'the left stream', call.uses('left', side)),
+    );
   });
 }

@@ -114,6 +114,11 @@ export function keepsRight({ how }: JoinOptions): boolean {
   return how === 'right' || how === 'full';
 }
 
+/** Whether each pair of keys shares one column of the output, which then needs a type that holds both. */
+export function mergesKeys(options: JoinOptions): boolean {
+  return keepsRight(options) && options.coalesce !== false;
+}
+
 /** Whether the join only filters the left. */
 export function filtersLeft({ how }: JoinOptions): boolean {
   return how === 'semi' || how === 'anti';

@@ -1,12 +1,15 @@
 import { Field } from 'apache-arrow/schema';
 import { type DataType, Null } from 'apache-arrow/type';
-import { fail, show } from '../base/errors.js';
+import { type ArrowJoinError, fail, show } from '../base/errors.js';
 import { findColumn } from '../base/names.js';
 import { Frame } from '../column/frame.js';
 import type { FrameColumn } from '../column/frame-column.js';
+import { adopt, shouldAdopt } from '../column/plain/adopt.js';
 import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import { familyOf } from '../types/traits.js';
 import { comparable } from '../types/widen.js';
+
 /** One side of a join: its rows, and which of its columns are the keys. */
 export interface JoinSide {
   readonly frame: Frame;
@@ -35,15 +38,38 @@ function fixFor(left: DataType, right: DataType): string {
   return `cast one side so that both are ${plural(a)} or both are ${plural(b)}`;
 }
 
+/**
+ * `side` with each plain key in the type of `other`'s, where the two would be refused as they are. `merged` says that
+ * the keys share an output column, as in a right or full join.
+ */
+export function* adoptKeys(scope: Scope, side: JoinSide, other: JoinSide, merged = false): Work<JoinSide> {
+  let { frame, keys } = side;
+  for (const [i, theirs] of other.keys.entries()) {
+    const key = keys[i];
+    if (!shouldAdopt(key, theirs, merged)) continue;
+    try {
+      const adopted = yield* adopt(scope, key, theirs.field);
+      const replace = (column: FrameColumn): FrameColumn => (column === key ? adopted : column);
+      [frame, keys] = [frame.withColumns(frame.columns.map(replace)), keys.map(replace)];
+    } catch (error) {
+      if ((error as ArrowJoinError).code !== 'TYPE_MISMATCH') throw error;
+      // Keys that can be compared are refused only if the output holds them.
+      if (!comparable(key.type, theirs.type)) refuseKeys(key, theirs, ` ${(error as Error).message}`);
+    }
+  }
+  return keys === side.keys ? side : { frame, keys };
+}
+
+function refuseKeys(a: FrameColumn, b: FrameColumn, detail = ''): never {
+  return fail(
+    'TYPE_MISMATCH',
+    `Cannot join ${show(a.name)} (${a.type}) with ${show(b.name)} (${b.type}): ${fixFor(a.type, b.type)}, with cast(table, { ${show(a.name)}: type }).${detail}`,
+  );
+}
+
 /** Refuses keys that cannot be compared. */
 export function checkKeyTypes(left: JoinSide, right: JoinSide): void {
-  left.keys.forEach(({ field: a }, i) => {
-    const { field: b } = right.keys[i];
-    if (!comparable(a.type, b.type)) {
-      fail(
-        'TYPE_MISMATCH',
-        `Cannot join ${show(a.name)} (${a.type}) with ${show(b.name)} (${b.type}): ${fixFor(a.type, b.type)}.`,
-      );
-    }
-  });
+  for (const [i, key] of left.keys.entries()) {
+    if (!comparable(key.type, right.keys[i].type)) refuseKeys(key, right.keys[i]);
+  }
 }

@@ -11,7 +11,7 @@ import { matchNames } from '../base/names.js';
 import { hasNulls } from '../column/arrow/append.js';
 import { kindOf } from '../column/plain/infer.js';
 import { readSource } from '../column/table/source.js';
-import { isArrow, isVector, type TableLike } from '../column/table/table-like.js';
+import { adviceFor, isArrow, isVector, snapshotOf, type TableLike } from '../column/table/table-like.js';
 import { assemble } from '../column/table/to-table.js';
 import { recycling } from '../engine/result-buffers.js';
 import { run } from '../engine/run.js';
@@ -66,7 +66,7 @@ function plainTypes(input: TableLike, fields: readonly Field[]): Map<string, Dat
     // A column of unknown type is typed from its values, where any row has it.
     const isPresent = (name: string): boolean => input.some((row) => row && Object.hasOwn(row, name));
     plain = fields.filter(({ name, type }) => !hasNullType(type) || !isPresent(name));
-  } else if (kindOf(input) === 'object') {
+  } else if (kindOf(input) === 'object' && !adviceFor(input)) {
     const names = Object.keys(input).map((name) => ({ name }));
     if (names.length > 0) matchNames(names, fields, 'The block');
     plain = fields.filter(({ name, type }) => !hasNullType(type) && !isVector((input as never)[name]));
@@ -75,7 +75,8 @@ function plainTypes(input: TableLike, fields: readonly Field[]): Map<string, Dat
 }
 
 /** Reads any input. Plain values take their types from `schema`, if there is one. */
-export function readInput(scope: Scope, input: TableLike, schema?: Schema): Input {
+export function readInput(scope: Scope, table: TableLike, schema?: Schema): Input {
+  const input = snapshotOf(table);
   const matching = schema && readMatching(input, schema);
   if (matching) return matching;
   const source = run(scope, readSource(scope, input, schema && plainTypes(input, schema.fields)));

@@ -212,7 +212,11 @@ test('bad arguments name the cause', () => {
     'TYPE_MISMATCH',
     /zone/,
   );
-  throwsCode(() => join({ k: [1] }, keyed(new arrow.Decimal(0, 5)), { on: 'k' }), 'TYPE_MISMATCH', /floats.*decimals/);
+  throwsCode(
+    () => join({ k: Float64Array.of(1) }, keyed(new arrow.Decimal(0, 5)), { on: 'k' }),
+    'TYPE_MISMATCH',
+    /floats.*decimals/,
+  );
   throwsCode(() => join({ k: [[1]] }, { k: [[1]] }, { on: 'k' }), 'TYPE_MISMATCH', /cannot be a key/);
 });
 

@@ -2,7 +2,7 @@
 import { Data } from 'apache-arrow/data';
 import { Type } from 'apache-arrow/enum';
 import { Field } from 'apache-arrow/schema';
-import type { DataType } from 'apache-arrow/type';
+import { type DataType, Null } from 'apache-arrow/type';
 import { fail, show } from '../../base/errors.js';
 import { MAX_COLUMNS, MAX_ROWS } from '../../base/limits.js';
 import type { Scope } from '../../engine/scope.js';
@@ -18,6 +18,12 @@ import { kindOf, TypeGuess } from './infer.js';
 const STEP_ROWS = 2 ** 14;
 /** A chunk also ends after this many characters, far below the longest string. */
 const STEP_CHARACTERS = 2 ** 24;
+
+/** Whether a call uses the column of this name. A plain column that it does not use is never read. */
+export type Uses = (name: string) => boolean;
+
+/** The fields whose type was guessed from plain values. */
+export const guessedFields = new WeakSet<Field>();
 
 /** Refuses an input past the stated limits. */
 export function checkSize(rows: number, columns: number): void {
@@ -49,7 +55,14 @@ function* readValues(name: string, length: number, valueAt: (row: number) => unk
     chunks.push(fromValues(values, type, name, row - values.length));
     yield values.length;
   }
-  return new Chunked(new Field(name, type, true), chunks);
+  const field = new Field(name, type, true);
+  if (!known) guessedFields.add(field);
+  return new Chunked(field, chunks);
+}
+
+/** Stands in for a plain column that the call does not use. */
+export function unreadColumn(name: string, length: number): Chunked {
+  return new Chunked(new Field(name, new Null(), true), [new Data(new Null(), 0, length, length)]);
 }
 
 /** The type of a typed array's elements. */
@@ -85,7 +98,11 @@ export function* readColumn(scope: Scope, name: string, input: unknown, type?: D
 }
 
 /** Reads rows: a column for each property that any of them has, in the order first seen, then the rest of `types`. */
-export function* readRows(rows: readonly unknown[], types: ReadonlyMap<string, DataType>): Work<Chunked[]> {
+export function* readRows(
+  rows: readonly unknown[],
+  types: ReadonlyMap<string, DataType>,
+  uses?: Uses,
+): Work<Chunked[]> {
   const names = new Set<string>();
   checkSize(rows.length, 0);
   for (let index = 0; index < rows.length; index++) {
@@ -99,7 +116,8 @@ export function* readRows(rows: readonly unknown[], types: ReadonlyMap<string, D
   }
   const columns: Chunked[] = [];
   for (const name of new Set([...names, ...types.keys()])) {
-    columns.push(yield* readValues(name, rows.length, (row) => ownValue(rows[row], name), types.get(name)));
+    if (uses?.(name) === false) columns.push(unreadColumn(name, rows.length));
+    else columns.push(yield* readValues(name, rows.length, (row) => ownValue(rows[row], name), types.get(name)));
   }
   return columns;
 }

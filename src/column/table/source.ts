@@ -13,8 +13,8 @@ import type { Source } from '../arrow/chunked.js';
 import { Chunked, malformed } from '../arrow/chunked.js';
 import { castColumn } from '../cast/cast-column.js';
 import { kindOf } from '../plain/infer.js';
-import { checkSize, readColumn, readRows } from '../plain/read-plain.js';
-import { type ArrowLike, isArrow, type TableLike } from './table-like.js';
+import { checkSize, readColumn, readRows, type Uses, unreadColumn } from '../plain/read-plain.js';
+import { type ArrowLike, adviceFor, isArrow, snapshotOf, type TableLike } from './table-like.js';
 
 const NO_TYPES: ReadonlyMap<string, DataType> = new Map();
 
@@ -64,12 +64,15 @@ function* readArrow(inputs: readonly ArrowLike[]): Work<Source> {
   return { columns: fields.map((field, i) => new Chunked(field, chunks[i])), numRows, metadata: schema.metadata };
 }
 
-function* readRecord(scope: Scope, input: object, types: ReadonlyMap<string, DataType>): Work<Chunked[]> {
+function* readRecord(scope: Scope, input: object, types: ReadonlyMap<string, DataType>, uses?: Uses): Work<Chunked[]> {
   const entries = Object.entries(input);
   checkSize(0, entries.length);
   const columns: Chunked[] = [];
   for (const [name, values] of entries) {
-    const column = yield* readColumn(scope, name, values, types.get(name));
+    const isUnused = Array.isArray(values) && uses?.(name) === false;
+    const column = isUnused
+      ? unreadColumn(name, values.length)
+      : yield* readColumn(scope, name, values, types.get(name));
     const [first = column] = columns;
     if (column.length !== first.length) {
       fail(
@@ -88,9 +91,10 @@ function* readRecord(scope: Scope, input: object, types: ReadonlyMap<string, Dat
 
 /**
  * Reads any input. A column named in `types` (of the peer's classes) converts to its type exactly; in plain input it
- * is null where it is absent.
+ * is null where it is absent. A plain column for which `uses` is false keeps its name, and has only nulls.
  */
-export function* readSource(scope: Scope, input: TableLike, types = NO_TYPES): Work<Source> {
+export function* readSource(scope: Scope, table: TableLike, types = NO_TYPES, uses?: Uses): Work<Source> {
+  const input = snapshotOf(table);
   const list: readonly unknown[] = Array.isArray(input) ? input : [input];
   if (isArrow(list[0])) {
     const stray = list.findIndex((item) => !isArrow(item));
@@ -106,14 +110,18 @@ export function* readSource(scope: Scope, input: TableLike, types = NO_TYPES): W
   }
   if (Array.isArray(input)) {
     return {
-      columns: yield* readRows(input, types),
+      columns: yield* readRows(input, types, uses),
       numRows: input.length,
       shapeless: input.length + types.size === 0,
     };
   }
-  if (input === null || kindOf(input) !== 'object') {
-    fail('INVALID_ARGUMENT', `A table must be Arrow, an object of columns or an array of rows, not ${show(input)}.`);
+  const advice = adviceFor(input);
+  if (advice || input === null || kindOf(input) !== 'object') {
+    fail(
+      'INVALID_ARGUMENT',
+      `A table must be Arrow, an object of columns or an array of rows, not ${show(input)}.${advice}`,
+    );
   }
-  const columns = yield* readRecord(scope, input, types);
+  const columns = yield* readRecord(scope, input, types, uses);
   return { columns, numRows: columns[0]?.length ?? 0 };
 }

@@ -15,8 +15,9 @@ import { Chunked } from '../arrow/chunked.js';
 import { ColumnCache } from '../base-column.js';
 import { Frame } from '../frame.js';
 import { FrameColumn } from '../frame-column.js';
+import { type Uses, unreadColumn } from '../plain/read-plain.js';
 import { readSource } from './source.js';
-import { isArrow, type TableLike } from './table-like.js';
+import { isArrow, snapshotOf, type TableLike } from './table-like.js';
 
 /** The most rows of a stream that are handled at once, and their share of a small `maxMemory`, at 4 bytes each. */
 const PIECE_ROWS = 2 ** 20;
@@ -40,11 +41,13 @@ function* piecesOf(item: TableLike, maxMemory: number): Generator<TableLike, voi
 class StreamReader {
   readonly #scope: Scope;
   readonly #what: string;
+  readonly #uses: Uses | undefined;
   #first: { fields: Field[]; types: Map<string, DataType>; metadata?: Map<string, string> } | undefined;
   /** Each column's last dictionary and its cache. Batches that share a dictionary share one in the output too. */
   readonly #dictionaries = new Map<Field, { dictionary: unknown; cache: ColumnCache }>();
 
-  constructor(scope: Scope, what: string) {
+  constructor(scope: Scope, what: string, uses?: Uses) {
+    this.#uses = uses;
     this.#scope = scope;
     this.#what = what;
   }
@@ -52,7 +55,7 @@ class StreamReader {
   /** A piece as a frame, or undefined for an empty array of rows. */
   *read(scope: Scope, piece: TableLike): Work<Frame | undefined> {
     const plain = this.#first && !isArrow(piece);
-    const source = yield* readSource(scope, piece, plain ? this.#first?.types : undefined);
+    const source = yield* readSource(scope, piece, plain ? this.#first?.types : undefined, this.#uses);
     if (source.shapeless) return undefined;
     if (!this.#first) {
       const fields = source.columns.map(({ field }) => field);
@@ -60,7 +63,14 @@ class StreamReader {
     }
     const { fields, metadata } = this.#first;
     const order = matchNames(source.columns, fields, `A batch of ${this.#what}`);
-    const columns = fields.map((field, i) => this.#conform(scope, field, source.columns[order[i]]));
+    const columns = fields.map((field, i) => {
+      const isUnused = field.type.typeId === Type.Null && this.#uses?.(field.name) === false;
+      return this.#conform(
+        scope,
+        field,
+        isUnused ? unreadColumn(field.name, source.numRows) : source.columns[order[i]],
+      );
+    });
     return new Frame(columns, source.numRows, metadata);
   }
 
@@ -101,14 +111,15 @@ export async function* readFrames(
   outer: Scope,
   source: AnyIterable<TableLike>,
   what: string,
+  uses?: Uses,
 ): AsyncGenerator<StreamedFrame, void> {
   const home = outer.child();
-  const reader = new StreamReader(home, what);
+  const reader = new StreamReader(home, what, uses);
   const scope = home.step();
   let empty = true;
   try {
     for await (const item of pull(source, outer.budget)) {
-      for (const piece of piecesOf(item, outer.budget.maxMemory)) {
+      for (const piece of piecesOf(snapshotOf(item), outer.budget.maxMemory)) {
         const frame = await runAsync(scope, reader.read(scope, piece));
         if (frame) yield { scope, frame };
         empty &&= !frame;

@@ -12,8 +12,30 @@ export interface ArrowLike {
 /** A column: an Arrow Vector, a typed array or an array of plain values. Never a string. */
 export type Column = Vector | ArrayLike<unknown>;
 
-/** Anything read as a table: Arrow, an array of Arrow tables or batches, columns by name, or an array of rows. */
-export type TableLike = ArrowLike | readonly ArrowLike[] | Record<string, Column> | readonly object[];
+/** A MemoryTable, which is read as the rows that it has when the call reads it. */
+interface Growing {
+  snapshot(): ArrowLike;
+}
+
+/** Anything read as a table: Arrow, an array of Arrow tables or batches, columns by name, an array of rows or a MemoryTable. */
+export type TableLike = ArrowLike | readonly ArrowLike[] | Record<string, Column> | readonly object[] | Growing;
+
+/** A MemoryTable's rows, or any other input as it is. */
+export function snapshotOf(input: TableLike): Exclude<TableLike, Growing> {
+  return typeof (input as Growing)?.snapshot === 'function' ? (input as Growing).snapshot() : (input as ArrowLike);
+}
+
+/** What to call for an object that is not a table but leads to one, as a sentence to append. Otherwise empty. */
+export function adviceFor(input: unknown): string {
+  const has = (method: string | symbol): boolean =>
+    typeof (input as Record<typeof method, unknown>)?.[method] === 'function';
+  if (has('then')) return ' Await it.';
+  if (has('collect')) return ' Pass await query.collect().';
+  if (has('scan')) return ' Pass await collect(it.scan()), or call its own join.';
+  if (has(Symbol.asyncIterator)) return ' Pass await collect(stream), or call joinStream.';
+  if (typeof (input as ArrowLike)?.numRows !== 'number') return '';
+  return ' A JoinIndex goes on the right of join, and a RowIndex on the right of joinRows.';
+}
 
 /** The rule for an option that is a Schema, from any copy of apache-arrow. */
 export const SCHEMA: Rule = [

@@ -16,10 +16,10 @@ import { type Condition, readWhere, type Where } from '../../filter/where.js';
 import { JoinCall } from '../../join/call.js';
 import type { JoinIndex } from '../../join/join-index.js';
 import { checkStreamed, streamBatches } from '../../join/join-stream.js';
-import { JOIN_RULES, type JoinOptions } from '../../join/options.js';
+import { JOIN_RULES, type JoinOptions, mergesKeys } from '../../join/options.js';
 import { type Choice, chooseColumns } from '../../join/output/columns.js';
 import type { JoinSide } from '../../join/side.js';
-import { checkKeyTypes, joinSideOf } from '../../join/side.js';
+import { adoptKeys, checkKeyTypes, joinSideOf } from '../../join/side.js';
 import type { Contents } from './member.js';
 import type { Part } from './scan/bounds.js';
 import { partsWithKeys } from './scan/prune.js';
@@ -115,7 +115,9 @@ export function joinDataset(
   const conditions = readWhere(options.where ?? {}, left.schema);
   return call.open().stream(async function* (scope) {
     if ('dataset' in right) tables.push(await readRight(call, left, right.dataset));
-    const side = await runAsync(scope, call.readRight(scope));
+    const ours = outline(scope, left, call.names.left, 'the dataset');
+    const theirs = await runAsync(scope, call.readRight(scope, ours));
+    const side = await runAsync(scope, adoptKeys(scope, theirs, ours, mergesKeys(options)));
     yield* streamBatches(scope, call, side, () =>
       readFrames(scope, scanLeft(call, left, conditions, scope, side), 'the dataset'),
     );

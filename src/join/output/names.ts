@@ -59,6 +59,23 @@ export function nameOutput(
   return names;
 }
 
+/**
+ * Whether a column of one side can be in the output, before that side is read. `others` are the names of the other
+ * side's output columns; while they are not known, the answer may be yes needlessly.
+ */
+export function mayShow(
+  side: 'left' | 'right',
+  name: string,
+  { suffix = '_right', prefix = '', clash, columns }: NamingOptions,
+  others?: readonly string[],
+): boolean {
+  const isPicked = (output: string): boolean => columns?.includes(output) ?? true;
+  if (side === 'left')
+    return isPicked(name) && !(clash === 'right' && others?.some((other) => prefix + other === name));
+  const clashes = clash !== 'right' && others?.includes(prefix + name);
+  return (clashes !== true && isPicked(prefix + name)) || (clashes !== false && isPicked(prefix + name + suffix));
+}
+
 /** The output columns that the option `columns` picks, in its order. `missing` may stand in for an unknown name. */
 export function pickOutput<T extends { readonly name: string }>(
   all: T[],

@@ -1,0 +1,51 @@
+// JavaScript has one kind of number, one kind of date and no UUID, so the type of a plain column is only a guess.
+// Where that guess would make a join fail, a plain key takes the type of the key that it meets.
+import { Type } from 'apache-arrow/enum';
+import { Field } from 'apache-arrow/schema';
+import type { Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import { familyOf, valueType } from '../../types/traits.js';
+import { isUuid, uuidMetadata } from '../../types/uuid.js';
+import { commonType, comparable } from '../../types/widen.js';
+import { Chunked } from '../arrow/chunked.js';
+import { FrameColumn } from '../frame-column.js';
+import { toChunked } from '../gather.js';
+import { fromValues } from './from-values.js';
+import { guessedFields } from './read-plain.js';
+import { scalarAt } from './scalars.js';
+
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+
+/** Whether a column was read from plain values, and has the type that was guessed from them. */
+function isGuessed({ base }: FrameColumn): boolean {
+  return guessedFields.has(base.chunked?.field as Field);
+}
+
+/**
+ * Whether `key` should take the type of `other`: it is plain, the two types would be refused as they are, and its kind
+ * of value can stand for the other's. Keys that are `merged` into one output column need a type that holds both.
+ */
+export function shouldAdopt(key: FrameColumn, other: FrameColumn, merged = false): boolean {
+  if (!isGuessed(key) || (merged ? commonType : comparable)(key.type, other.type)) return false;
+  const family = familyOf(other.type);
+  if (key.type.typeId === Type.Float) return family === 'number';
+  const isTime = (family === 'date' || family === 'instant') && !isGuessed(other);
+  return key.type.typeId === Type.Utf8 ? isTime || isUuid(other.field) : key.type.typeId === Type.Timestamp && isTime;
+}
+
+/** A key that {@link shouldAdopt}, in the type of `other`. A value that does not fit it exactly is TYPE_MISMATCH. */
+export function* adopt(scope: Scope, key: FrameColumn, other: Field): Work<FrameColumn> {
+  const field = new Field(key.name, valueType(other.type), true, isUuid(other) ? uuidMetadata() : undefined);
+  const { chunks, starts } = yield* toChunked(scope, key);
+  const adopted = [];
+  for (const [i, data] of chunks.entries()) {
+    const values = Array.from({ length: data.length }, (_, row) => {
+      const scalar = scalarAt(data, row);
+      if (typeof scalar === 'bigint') return new Date(Number(scalar));
+      return scalar instanceof Uint8Array ? decoder.decode(scalar) : scalar;
+    });
+    adopted.push(fromValues(values, field.type, key.name, starts[i]));
+    yield data.length;
+  }
+  return FrameColumn.of(scope, new Chunked(field, adopted));
+}
