@@ -1,7 +1,8 @@
-import { Deadline, join } from 'arrow-join';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Context } from '../../dist/engine/context.js';
+// The bundle for Node has arenas of its own, which this Context would never see.
+import { Deadline, join } from '../../dist/index.js';
 import { throwsCode } from '../support/errors.js';
 import { rowNumbers } from '../support/reference.js';
 

@@ -3,6 +3,7 @@ import { collect, Deadline, isIn, JoinIndex, join, joinStream, toRows, toTable }
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { rejectsCode, throwsCode } from '../support/errors.js';
+import { liveBytes, watchMemories } from '../support/memories.js';
 import { rowNumbers } from '../support/reference.js';
 import { assertRows, tableOf, valuesOf } from '../support/tables.js';
 
@@ -128,7 +129,7 @@ test('an index serves interleaved joins, each with its own unmatched rows', asyn
   ]);
 });
 
-test('an index holds its own copy, does not grow with use, and is refused once disposed', () => {
+test('an index holds its own copy, and is refused once disposed', () => {
   const [k, v] = [Int32Array.of(1, 2), Int32Array.of(10, 20)];
   const index = new JoinIndex({ k, v }, { on: 'k' });
   const { byteLength } = index;
@@ -147,26 +148,24 @@ test('an index holds its own copy, does not grow with use, and is refused once d
   throwsCode(() => isIn({ k: [2] }, index, { on: 'k' }), 'INVALID_ARGUMENT', /disposed/);
 });
 
-test("a disposed or forgotten index's memory is collected", async () => {
-  const { Memory } = WebAssembly;
-  const memories = [];
-  WebAssembly.Memory = new Proxy(Memory, {
-    construct(_, args) {
-      const memory = new Memory(...args);
-      memories.push(new WeakRef(memory));
-      return memory;
-    },
+test('an index does not grow with use, and holds what it reports', async () => {
+  const [[index, before], memories] = await watchMemories(async () => {
+    const made = new JoinIndex(right, { on: 'k' });
+    const { byteLength } = made;
+    const large = { k: rowNumbers(4_000_000) };
+    assert.is(join(large, made, { on: 'k' }).numRows, 2);
+    assert.is((await collect(joinStream([large], made, { on: 'k' }))).numRows, 2);
+    throwsCode(() => join(large, made, { on: 'k', maxRows: 1 }), 'LIMIT_EXCEEDED');
+    return [made, byteLength];
   });
-  const [kept] = [0, 1].map(() => new JoinIndex(right, { on: 'k' }));
-  WebAssembly.Memory = Memory;
+  assert.equal([await liveBytes(memories), index.byteLength], [before, before]);
+  assertRows(join({ k: [2] }, index, { on: 'k' }), [right[1]]);
+});
+
+test("a disposed or forgotten index's memory is collected", async () => {
+  const [kept, memories] = await watchMemories(() => [0, 1].map(() => new JoinIndex(right, { on: 'k' }))[0]);
   kept.dispose();
-  await new Promise(setImmediate);
-  globalThis.gc();
-  assert.equal(
-    memories.map((memory) => memory.deref()),
-    [undefined, undefined],
-  );
-  assert.is(kept.numRows, 2);
+  assert.equal([memories.length, await liveBytes(memories), kept.numRows], [2, 0, 2]);
 });
 
 test('isIn gives null for a null key, and ignores nulls in the set', () => {
