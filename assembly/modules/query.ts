@@ -9,6 +9,6 @@ export {
 export { wideArithmetic } from '../arithmetic/wide';
 export { countByGroup, keepExtremes, nonZeroCounts, sumFloats, sumNarrow, sumWide } from '../group/accumulate';
 export { hashRecords, internKeys, internOrdinals, moveSlots } from '../group/intern';
-export { chooseRows, combineBools, compareColumns, invertBits, setBits } from '../query/compare';
+export { chooseRows, combineBools, compareColumns, invertBits } from '../query/compare';
 export { lowerAscii, trimText } from '../query/text';
 export { truncateTimes } from '../query/time';

@@ -106,16 +106,9 @@ export function invertBits(bitsPtr: usize, rows: u32, outPtr: usize): void {
   for (let at: usize = 0; at < (rows + 7) >> 3; at += 8) store<u64>(outPtr + at, ~wordOf(bitsPtr, at));
 }
 
-/** Sets the bits that some row numbers name. */
-export function setBits(indicesPtr: usize, count: u32, bitsPtr: usize): void {
-  for (let at = indicesPtr; at < indicesPtr + (count << 2); at += 4) {
-    const bytePtr = bitsPtr + (load<u32>(at) >> 3);
-    store<u8>(bytePtr, u32(load<u8>(bytePtr)) | (1 << (load<u32>(at) & 7)));
+/** Writes each row's own number where its bit is set, and otherwise its number in a second column that follows. */
+export function chooseRows(bitsPtr: usize, rows: u32, outPtr: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    store<u32>(outPtr + (row << 2), select(row, rows + row, !bitsPtr || getBit(bitsPtr, row)));
   }
-}
-
-/** Writes each row's own number where its bit is set, and otherwise `rows + row * step`: a row of what follows. */
-export function chooseRows(bitsPtr: usize, rows: u32, step: u32, outPtr: usize): void {
-  for (let row: u32 = 0; row < rows; row++)
-    store<u32>(outPtr + (row << 2), select(row, rows + row * step, getBit(bitsPtr, row)));
 }

@@ -1,4 +1,5 @@
 // Dates and instants are counts of some unit since 1970, in the Gregorian calendar and UTC.
+import { getBit } from '../column/bits';
 import { loadInteger } from '../column/convert';
 
 const MONTH: u32 = 1;
@@ -25,13 +26,27 @@ function daysInto(day: i64, period: u32): u32 {
   return sinceMarch >= MARCH_TO_JANUARY ? sinceMarch - MARCH_TO_JANUARY : sinceMarch + 59 + u32(leap);
 }
 
-/** Rounds down to a multiple of `units`. For a `period` of MONTH or YEAR, that is a day, and it goes on to the first. */
-export function truncateTimes(valuesPtr: usize, width: u32, rows: u32, units: f64, period: u32, outPtr: usize): void {
+/**
+ * Rounds down to a multiple of `units`. For a `period` of MONTH or YEAR, that is a day, and it goes on to the first.
+ * Returns false if a row that is not null falls below the least value of its type.
+ */
+export function truncateTimes(
+  valuesPtr: usize,
+  width: u32,
+  rows: u32,
+  validityPtr: usize,
+  units: f64,
+  period: u32,
+  outPtr: usize,
+): bool {
   const step = i64(units);
   for (let row: u32 = 0; row < rows; row++) {
-    let value = loadInteger(valuesPtr + row * width, width, true);
-    value -= floorRemainder(value, step);
-    if (period == MONTH || period == YEAR) value -= i64(daysInto(value / step, period)) * step;
+    const given = loadInteger(valuesPtr + row * width, width, true);
+    let value = given - floorRemainder(given, step);
+    if (value <= given && (period == MONTH || period == YEAR)) value -= i64(daysInto(value / step, period)) * step;
     store<i64>(outPtr + row * width, value);
+    const wrapped = loadInteger(outPtr + row * width, width, true) > given;
+    if (wrapped && (!validityPtr || getBit(validityPtr, row))) return false;
   }
+  return true;
 }

@@ -9,8 +9,8 @@ import type { Frame } from '../column/frame.js';
 import { FrameColumn } from '../column/frame-column.js';
 import { Resident } from '../column/resident.js';
 import { flatShape } from '../column/shape.js';
-import type { Ptr, Scope } from '../engine/scope.js';
-import type { Work } from '../engine/work.js';
+import { bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
+import { ready, type Work } from '../engine/work.js';
 import { isBytes } from '../keys/layout.js';
 import { canonicalValues, comparedAs } from '../keys/values.js';
 import { numericOf, valueType } from '../types/traits.js';
@@ -26,18 +26,19 @@ export interface Values {
 
 /** The column of a frame that has the name of `field`. */
 export function columnValues(field: Field): Values {
-  return {
-    field,
-    // biome-ignore lint/correctness/useYield: other values need steps to make, and this one does not.
-    *evaluate(_, frame) {
-      return frame.column(field.name);
-    },
-  };
+  return { field, evaluate: (_, frame) => ready(frame.column(field.name)) };
 }
 
 /** A column's values in the arena, without any dictionary. */
 export function* readFlat(scope: Scope, column: FrameColumn): Work<Resident> {
   return yield* (yield* column.decoded(scope)).read(scope);
+}
+
+/** A bitmap of the rows of a column that are not null, or 0 if all are. */
+export function* validityOf(scope: Scope, column: FrameColumn): Work<Ptr> {
+  if (!column.mayBeNull) return 0;
+  const { validity, shape, length } = yield* readFlat(scope, column);
+  return shape.layout === 'null' ? scope.filled(bitmapBytes(length), 0) : validity;
 }
 
 export function isFloat(type: DataType): boolean {
@@ -83,7 +84,10 @@ export function flatColumn(
 }
 
 /** The orders of assembly/query/compare.ts. */
-const [UNSIGNED, SIGNED, FLOAT, BYTES] = [0, 1, 2, 3];
+const UNSIGNED = 0;
+export const SIGNED = 1;
+const FLOAT = 2;
+const BYTES = 3;
 
 /** A flat column in the form that comparisons take: text and bytes with offsets, and the rest as keys are compared. */
 export function comparableForm(scope: Scope, column: Resident): { order: number; column: Resident } {

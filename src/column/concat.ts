@@ -53,7 +53,7 @@ export class FrameBuffer implements RowKeeper {
   readonly #schema: Schema;
   readonly #chunks: Data[][];
 
-  /** Every frame must have columns of these types, in this order. The copies are charged to a step of `scope`. */
+  /** It keeps the columns that have the names of `fields`. The copies are charged to a step of `scope`. */
   constructor(scope: Scope, fields: readonly Field[]) {
     this.#scope = scope.step();
     this.#schema = new Schema([...fields]);
@@ -62,10 +62,14 @@ export class FrameBuffer implements RowKeeper {
 
   *append(frame: Frame): Work<void> {
     if (frame.numRows === 0) return;
-    for (const { data } of yield* gatherBatches(this.#scope, frame, this.#schema)) {
+    const { budget } = this.#scope;
+    const before = budget.held - this.bytes;
+    for (const { data } of yield* gatherBatches(this.#scope, frame.pick(this.#schema.fields), this.#schema)) {
       for (const [i, column] of data.children.entries()) this.#chunks[i].push(column);
       this.bytes += rangeBytes(data, 0, data.length);
     }
+    // Buffers that it shares with a stream's batches are not copied, but they too now stay in memory.
+    this.#scope.hold(Math.max(0, before + this.bytes - budget.held));
     this.rows += frame.numRows;
   }
 
@@ -108,7 +112,8 @@ export class RowSelection implements RowKeeper {
     this.#fields = fields;
   }
 
-  *append({ columns, numRows }: Frame): Work<void> {
+  *append(frame: Frame): Work<void> {
+    const { columns, numRows } = frame.pick(this.#fields);
     if (numRows > 0 && columns.length > 0) {
       const scope = this.#scope;
       const { base, rows, window = [0, base.length] } = columns[0];

@@ -2,7 +2,7 @@ import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
 import { at, type Scope } from '../engine/scope.js';
-import type { Work } from '../engine/work.js';
+import { ready, type Work } from '../engine/work.js';
 import { withType } from '../types/traits.js';
 import { Chunked } from './arrow/chunked.js';
 import { load } from './arrow/load.js';
@@ -133,7 +133,6 @@ export class FrameColumn {
   }
 }
 
-// biome-ignore lint/correctness/useYield: a cache takes a Work, and this one has nothing to wait for.
-function* entriesIn(home: Scope, field: Field, { values }: MergedDictionary): Work<FrameColumn> {
-  return FrameColumn.of(home, new Chunked(withType(field, values.type, true), values.data));
+function entriesIn(home: Scope, field: Field, { values }: MergedDictionary): Work<FrameColumn> {
+  return ready(FrameColumn.of(home, new Chunked(withType(field, values.type, true), values.data)));
 }

@@ -63,6 +63,12 @@ export class Frame {
     return findColumn(this.columns, name, 'the table');
   }
 
+  /** The columns that have the names of `fields`, in their order. */
+  pick(fields: readonly Field[]): Frame {
+    const { columns } = this;
+    return this.withColumns(fields.map(({ name }, i) => (columns[i]?.name === name ? columns[i] : this.column(name))));
+  }
+
   /** The same rows with other columns. */
   withColumns(columns: readonly FrameColumn[]): Frame {
     return new Frame(columns, this.numRows, this.metadata);

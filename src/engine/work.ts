@@ -19,6 +19,12 @@ export type Work<T> = Generator<Task | number, T, number>;
 
 type ArgumentsOf<Kernel> = Kernel extends (...args: infer Args extends (number | boolean)[]) => unknown ? Args : never;
 
+/** A job with nothing left to do, for a caller that takes jobs. */
+// biome-ignore lint/correctness/useYield: it has no step to wait for.
+export function* ready<T>(result: T): Work<T> {
+  return result;
+}
+
 /** Describes a call of a core kernel: `const result = yield task('name', ...)`. */
 export function task<Name extends keyof Kernels>(kernel: Name, ...args: Parameters<Kernels[Name]>): Task {
   return { module: coreModule, kernel, args };

@@ -5,7 +5,16 @@ import type { Field } from 'apache-arrow/schema';
 import { type DataType, Decimal, Float64 } from 'apache-arrow/type';
 import { queryModule } from '#kernels/query';
 import { readIntegers, storeExact } from '../arithmetic/exact.js';
-import { comparableForm, flatColumn, isFloat, readFlat, readNumbers, type Values } from '../arithmetic/values.js';
+import {
+  columnValues,
+  comparableForm,
+  flatColumn,
+  isFloat,
+  readFlat,
+  readNumbers,
+  type Values,
+  validityOf,
+} from '../arithmetic/values.js';
 import { convertNumbers } from '../column/cast/cast-column.js';
 import { appendResident } from '../column/concat.js';
 import type { Frame } from '../column/frame.js';
@@ -15,7 +24,7 @@ import { flatShape } from '../column/shape.js';
 import { take, takeValues } from '../column/take.js';
 import { at, bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
 import { taskIn, type Work } from '../engine/work.js';
-import { numericOf, valueType, widthOf } from '../types/traits.js';
+import { numericOf, valueType, widthOf, withType } from '../types/traits.js';
 
 /** One aggregate to compute. A mean or a count of distinct values is planned as several of these. */
 export interface AggregateSpec {
@@ -58,13 +67,6 @@ class States {
   }
 }
 
-/** A bitmap of the rows of a column that are not null, or 0 if all are. */
-function* validityOf(scope: Scope, column: FrameColumn): Work<Ptr> {
-  if (!column.mayBeNull) return 0;
-  const { validity, shape, length } = yield* readFlat(scope, column);
-  return shape.layout === 'null' ? scope.filled(bitmapBytes(length), 0) : validity;
-}
-
 function counter(scope: Scope, { input }: AggregateSpec): Accumulator {
   const counts = new States(scope, 8);
   return {
@@ -101,10 +103,7 @@ function summer(scope: Scope, input: Values): Accumulator {
   return {
     *add(scratch, frame, ids, groups) {
       const rows = frame.numRows;
-      let numbers = yield* readNumbers(scratch, frame, input);
-      if (numbers.constant)
-        numbers = yield* readNumbers(scratch, frame, { field: input.field, evaluate: input.evaluate });
-      const { values, width, validity } = numbers;
+      const { values, width, validity } = yield* readNumbers(scratch, frame, input);
       if (validity || counts)
         yield taskIn(queryModule, 'countByGroup', ids, rows, validity, (counts ?? startCounts()).fit(groups));
       if (width > 8 && sums.width < WIDE_SUM_BYTES) widenSums();
@@ -114,7 +113,8 @@ function summer(scope: Scope, input: Values): Accumulator {
     },
     *result(groups, field) {
       let validity = 0;
-      if (counts || sums.groups < groups) {
+      // A sum of counts is never null.
+      if (field.nullable && (counts || sums.groups < groups)) {
         const ptr = (counts ?? startCounts()).fit(groups);
         validity = scope.alloc(bitmapBytes(groups));
         yield taskIn(queryModule, 'nonZeroCounts', ptr, groups, validity);
@@ -227,4 +227,17 @@ export function accumulatorOf(scope: Scope, spec: AggregateSpec): Accumulator {
 /** The type of an exact sum that may have more added to it, and so must not overflow. */
 export function partialSumType(type: DataType): DataType {
   return isFloat(type) ? new Float64() : new Decimal(numericOf(valueType(type)).scale, 76, 256);
+}
+
+/** Aggregates in two stages: those that give a partial result for some of the rows, and those that merge such results. */
+export function splitAggregates(specs: readonly AggregateSpec[]): [partials: AggregateSpec[], merges: AggregateSpec[]] {
+  const partials = specs.map((spec) =>
+    spec.fn === 'sum' ? { ...spec, field: withType(spec.field, partialSumType(spec.field.type)) } : spec,
+  );
+  const merges = specs.map(({ fn, field }, i) => ({
+    fn: fn === 'count' ? 'sum' : fn,
+    field,
+    input: columnValues(partials[i].field),
+  }));
+  return [partials, merges];
 }

@@ -28,7 +28,7 @@ export class Aggregator {
 
   /** Adds a frame of one chunk or less, which is not empty. */
   *push(scratch: Scope, frame: Frame): Work<void> {
-    const keys = frame.withColumns(this.#keys.map(({ name }) => frame.column(name)));
+    const keys = frame.pick(this.#keys);
     const found = this.#grouper && (yield* this.#grouper.add(scratch, keys.columns, frame.numRows));
     if (found) yield* this.#keyValues.append(yield* keys.take(scratch, found.firsts));
     const ids = found?.ids ?? scratch.filled(frame.numRows * 4, 0);

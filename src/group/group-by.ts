@@ -2,7 +2,6 @@
 // aside, and the table starts again empty. At the end each partition is merged by itself, in the same way.
 
 import type { Field } from 'apache-arrow/schema';
-import { columnValues } from '../arithmetic/values.js';
 import { type Feed, inChunks } from '../column/feed.js';
 import type { Sink } from '../column/frame.js';
 import type { Scope } from '../engine/scope.js';
@@ -10,8 +9,7 @@ import type { Work } from '../engine/work.js';
 import type { SpillArea } from '../spill/area.js';
 import { Partitioning } from '../spill/partitioning.js';
 import { Partitions } from '../spill/partitions.js';
-import { withType } from '../types/traits.js';
-import { type AggregateSpec, partialSumType } from './accumulators.js';
+import { type AggregateSpec, splitAggregates } from './accumulators.js';
 import { Aggregator } from './aggregator.js';
 
 /** The share of `maxMemory` that must stay free, beyond room for the table to double, or the groups are set aside. */
@@ -33,7 +31,8 @@ export function* groupBy(
   const { budget } = outer;
   const scope = outer.step();
   const home = scope.step();
-  const partials = specs.map(({ fn, field }) => (fn === 'sum' ? withType(field, partialSumType(field.type)) : field));
+  const [partialSpecs, merges] = splitAggregates(specs);
+  const partials = partialSpecs.map(({ field }) => field);
   let aggregator = new Aggregator(home, keys, specs);
   let held = 0;
   let partitions: Partitions | undefined;
@@ -67,13 +66,6 @@ export function* groupBy(
   if (partitions && spill) {
     if (aggregator.groups > 0) yield* setAside(spill);
     yield* partitions.writeAll();
-    const merges = specs.map(
-      ({ fn, field }, i): AggregateSpec => ({
-        fn: fn === 'count' ? 'sum' : fn,
-        field,
-        input: columnValues(partials[i]),
-      }),
-    );
     for (const partition of partitions.all) {
       if (partition.rows > 0) yield* groupBy(scope, (next) => partition.read(scope, next), keys, merges, spill, sink);
       yield* partition.remove();

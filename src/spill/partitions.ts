@@ -139,7 +139,6 @@ export class Partition {
 export class Partitions {
   readonly all: readonly Partition[];
   readonly #scope: Scope;
-  readonly #fields: readonly Field[];
   readonly #keys: readonly Field[];
   readonly #partitioning: Partitioning;
   /** Small frames wait here, so that each partition gets blocks of a useful size. */
@@ -165,7 +164,6 @@ export class Partitions {
     };
     this.all = Array.from({ length: partitioning.count }, () => new Partition(scope, area, fields, keep));
     this.#scope = scope;
-    this.#fields = fields;
     this.#keys = keys;
     this.#partitioning = partitioning;
     this.#staged = new FrameBuffer(scope, fields);
@@ -176,7 +174,7 @@ export class Partitions {
     const staged = this.#staged;
     const self = this;
     yield* inChunks(function* (_, chunk) {
-      yield* staged.append(chunk.withColumns(self.#fields.map(({ name }) => chunk.column(name))));
+      yield* staged.append(chunk);
       const bytes = staged.bytes + staged.rows * 16;
       if (staged.rows >= STAGED_ROWS || bytes >= self.#partitioning.bufferBytes * STAGED_SHARE) yield* self.flush();
     })(scope, frame);

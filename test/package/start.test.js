@@ -4,8 +4,8 @@ import { root, run } from './project.js';
 
 test('npm start finds what DuckDB finds in the flights', async () => {
   const output = await run(root, 'npm', ['start']);
-  assert.match(output, /^arrow-join: .* 3,000,000 rows, a delay sum of 20,003,603, 370,248 flights from CA\.$/m);
-  assert.match(output, /^3,147 airports have no departure\.$/m);
+  assert.match(output, /^CA {2}370,248 flights, .*\nTX {2}355,905 flights, /m);
+  assert.match(output, /^Joined 3,000,000 rows in \d+ ms/m);
 });
 
 test.run();

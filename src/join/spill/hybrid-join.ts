@@ -143,7 +143,7 @@ export function* keepSide(
   let spilled = undefined as SpilledSide | undefined;
   yield* feed(function* (scratch, frame) {
     if (spilled) return yield* spilled.partitions.add(scratch, frame);
-    yield* buffer.append(frame.withColumns(fields.map(({ name }) => frame.column(name))));
+    yield* buffer.append(frame);
     if (!area || memoryToBuild(buffer.rows, buffer.bytes) <= allowance) return;
     spilled = new SpilledSide(scope, area, fields, keys, nullsEqual, allowance);
     yield* spilled.partitions.add(scratch, yield* buffer.frame());

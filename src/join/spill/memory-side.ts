@@ -67,13 +67,23 @@ export class MemorySide {
     return this.frame.numRows;
   }
 
+  *#keysOn(names: readonly string[], options: JoinOptions): Work<BuiltKeys> {
+    const label = JSON.stringify([names, options.nullsEqual ?? false]);
+    const keys = names.map((name) => this.frame.column(name));
+    if (!this.#built.has(label)) this.#built.set(label, yield* buildKeys(this.#scope, keys, options, new Tracker()));
+    return this.#built.get(label) as BuiltKeys;
+  }
+
+  /** The most rows that have one value of these keys. */
+  *mostMatches(names: readonly string[]): Work<number> {
+    return (yield* this.#keysOn(names, {})).groups?.largest ?? 1;
+  }
+
   *join(outer: Scope, left: JoinInput, { names, options }: HashJoin, sink: Sink): Work<void> {
     const right = joinSideOf(outer, this.frame, names.right, 'the right side');
-    const label = JSON.stringify([names.right, options.nullsEqual ?? false]);
-    const tracker = new Tracker();
-    if (!this.#built.has(label)) this.#built.set(label, yield* buildKeys(this.#scope, right.keys, options, tracker));
+    const built = yield* this.#keysOn(names.right, options);
     const scope = outer.step();
-    const matcher = yield* EqualMatcher.open(scope, right, this.#built.get(label) as BuiltKeys, options, tracker);
+    const matcher = yield* EqualMatcher.open(scope, right, built, options, new Tracker());
     yield* runOperator(scope, new JoinOperator(right, matcher, names.left, options), left, sink);
     scope.close();
   }

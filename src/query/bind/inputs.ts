@@ -1,0 +1,142 @@
+// Opens a query's sources far enough to know their columns.
+
+import type { Field } from 'apache-arrow/schema';
+import { fail } from '../../base/errors.js';
+import { Frame } from '../../column/frame.js';
+import { FrameColumn } from '../../column/frame-column.js';
+import { gatherTable } from '../../column/gather.js';
+import { ownValue } from '../../column/plain/from-values.js';
+import { readColumn } from '../../column/plain/read-plain.js';
+import { readSource } from '../../column/table/source.js';
+import { readFrames, type StreamedFrame } from '../../column/table/stream-reader.js';
+import { isArrow, isVector, type TableLike } from '../../column/table/table-like.js';
+import type { Scope } from '../../engine/scope.js';
+import { ready, type Work } from '../../engine/work.js';
+import { type Scannable, scannableOf } from '../../filter/scannable.js';
+import { type JoinIndex, storedIndexOf } from '../../join/join-index.js';
+import type { StoredIndex } from '../../join/stored-index.js';
+import { withType } from '../../types/traits.js';
+import { type Remote, remoteOf } from '../remote.js';
+
+/** Gives the frames of an asynchronous source one by one, and then undefined. */
+export interface FramePuller {
+  next(): Work<StreamedFrame | undefined>;
+  /** Stops the source before its end. */
+  stop(): Work<void>;
+}
+
+/** One source of one run. Exactly one of `columns`, `scannable`, `stream` and `remote` is set. */
+export interface Input {
+  /** What `explain` calls it. */
+  readonly label: string;
+  readonly names: readonly string[];
+  /** Infinity where it cannot be known. */
+  readonly numRows: number;
+  readonly metadata?: Map<string, string>;
+  /** True for a source with no rows and no schema, which has whatever columns it is asked for. */
+  readonly shapeless?: boolean;
+  /** A column's field. A plain column is read only when this is first asked. */
+  field(index: number): Work<Field>;
+  /** A table's columns, as far as they have been read. */
+  readonly columns?: readonly FrameColumn[];
+  /** Set if they are those of a JoinIndex. Its keys can be used only in its own arena. */
+  readonly index?: Pick<StoredIndex, 'keyNames'> & Partial<StoredIndex>;
+  readonly scannable?: Scannable;
+  readonly stream?: FramePuller;
+  readonly remote?: Remote;
+}
+
+/** Whether `source` gives tables one after another, and can perhaps be read only once. */
+export function isStream(source: object): source is AsyncIterable<TableLike> {
+  if (Array.isArray(source) || isArrow(source) || scannableOf(source) || remoteOf(source)) return false;
+  // A Vector is iterable too, but over its values.
+  return Symbol.asyncIterator in source || 'getReader' in source || (Symbol.iterator in source && !isVector(source));
+}
+
+function withFields(label: string, fields: readonly Field[], numRows: number, metadata?: Map<string, string>): Input {
+  return { label, names: fields.map(({ name }) => name), numRows, metadata, field: (index) => ready(fields[index]) };
+}
+
+function ofFrame(label: string, { columns, numRows, metadata, shapeless }: Frame): Input {
+  // apache-arrow lets a field be marked as not nullable whatever its data holds.
+  const field = (index: number): Work<Field> => {
+    const { field, mayBeNull } = columns[index];
+    return ready(mayBeNull && !field.nullable ? withType(field, field.type, true) : field);
+  };
+  return { label, names: columns.map(({ name }) => name), numRows, metadata, shapeless, field, columns };
+}
+
+function* readTable(scope: Scope, table: TableLike): Work<Input> {
+  const unread = new Set<string>();
+  const frame = Frame.of(scope, yield* readSource(scope, table, undefined, (name) => !unread.add(name)));
+  const input = ofFrame('table', frame);
+  const columns = [...frame.columns];
+  function* field(index: number): Work<Field> {
+    const { name } = columns[index];
+    if (!unread.has(name)) return yield* input.field(index);
+    if (columns[index] === frame.columns[index]) {
+      const values = Array.isArray(table) ? table.map((row) => ownValue(row, name)) : ownValue(table, name);
+      columns[index] = FrameColumn.of(scope, yield* readColumn(scope, name, values));
+    }
+    return columns[index].field;
+  }
+  return { ...input, columns, field };
+}
+
+/** The inputs of one run. */
+export class Inputs {
+  readonly #scope: Scope;
+  readonly #host: StoredIndex | undefined;
+  readonly #pull: ((frames: AsyncIterable<StreamedFrame>) => FramePuller) | undefined;
+  readonly #opened = new Map<object, Input>();
+
+  /** `host` is the index whose arena `scope` works in. Without `pull`, a stream is left unread, as if it were empty. */
+  constructor(
+    scope: Scope,
+    host: StoredIndex | undefined,
+    pull?: (frames: AsyncIterable<StreamedFrame>) => FramePuller,
+  ) {
+    this.#scope = scope;
+    this.#host = host;
+    this.#pull = pull;
+  }
+
+  *open(source: object): Work<Input> {
+    const known = this.#opened.get(source);
+    if (known && isStream(source)) {
+      fail('INVALID_ARGUMENT', 'A query reads the same stream twice. Collect it into a table first, or open it again.');
+    }
+    const input = known ?? (yield* this.#read(source));
+    this.#opened.set(source, input);
+    return input;
+  }
+
+  *#read(source: object): Work<Input> {
+    const scope = this.#scope;
+    const [scannable, remote, index] = [scannableOf(source), remoteOf(source), storedIndexOf(source as JoinIndex)];
+    if (remote) return { ...withFields('sharded table', remote.schema.fields, Infinity), remote };
+    if (scannable) {
+      const { schema, numRows } = scannable;
+      return { ...withFields('dataset', schema.fields, numRows, schema.metadata), scannable };
+    }
+    if (isStream(source)) return yield* this.#readStream(source);
+    if (index === this.#host && index) return { ...ofFrame('index', index.frameIn(scope)), index };
+    const table = index?.open(scope.budget).run((own) => gatherTable(own, index.frameIn(own))) ?? source;
+    return { ...(yield* readTable(scope, table as TableLike)), index: index && { keyNames: index.keyNames } };
+  }
+
+  *#readStream(source: AsyncIterable<TableLike>): Work<Input> {
+    const frames = this.#pull?.(readFrames(this.#scope, source, 'the stream'));
+    let first = frames && (yield* frames.next());
+    const { fields = [], metadata, shapeless = true } = first?.frame ?? {};
+    const stream: FramePuller | undefined = frames && {
+      *next() {
+        const next = first ?? (yield* frames.next());
+        first = undefined;
+        return next;
+      },
+      stop: frames.stop,
+    };
+    return { ...withFields('stream', fields, Infinity, metadata), shapeless, stream };
+  }
+}

@@ -1,0 +1,115 @@
+// A join in a plan keeps every column of both sides under its id. Suffixes, prefixes and coalescing only change names.
+
+import { Field } from 'apache-arrow/schema';
+import { Utf8 } from 'apache-arrow/type';
+import { adopt, shouldAdopt } from '../../column/plain/adopt.js';
+import type { Work } from '../../engine/work.js';
+import { filtersLeft, type JoinOptions, type KeyNames, keepsRight, keyNames, mergesKeys } from '../../join/options.js';
+import type { AsOfOptions } from '../../join/ordered/options.js';
+import { commonKeyType } from '../../join/output/coalesce.js';
+import { nameOutput, pickOutput } from '../../join/output/names.js';
+import { checkKeyTypes } from '../../join/side.js';
+import { valueType } from '../../types/traits.js';
+import { isUuid } from '../../types/uuid.js';
+import { type Compiled, compile } from '../expr/compile.js';
+import { columnNode } from '../expr/expr.js';
+import { type Derive, ORDERED_KINDS, outputsOf } from '../plan/nodes.js';
+import type { JoinStep, JoinType } from '../steps.js';
+import { type Bound, type Catalog, checkComparable, derived } from './catalog.js';
+
+const idsOf = (fields: readonly Field[]): string[] => fields.map(({ name }) => name);
+
+/** The options that name the columns of an as-of or range join, with ids in place of names. */
+function orderedOptions(type: JoinType, keys: KeyNames, { left, right }: KeyNames): object {
+  const bounds = (ids: readonly string[]): unknown => (ids.length > 1 ? ids : ids[0]);
+  const by = keys.left.length > 0 && { leftBy: keys.left, rightBy: keys.right };
+  if (type === 'joinAsOf') return { ...by, leftOn: left[0], rightOn: right[0] };
+  return type === 'joinRange' ? { ...by, left: bounds(left), right: bounds(right) } : {};
+}
+
+/** A left key, or the right's where there is no left row. */
+function coalesced(catalog: Catalog, name: string, ids: readonly string[]): Derive['values'][number] {
+  commonKeyType(catalog.field(ids[0]), catalog.field(ids[1]));
+  const value = compile({ op: 'fillNull', args: ids.map(columnNode) }, (id) => catalog.field(id), name);
+  return { field: catalog.add(value.field), value };
+}
+
+/** `bound` with each of its plain `keys` in the type of the other side's, where the two would be refused as they are. */
+function adopting(catalog: Catalog, bound: Bound, keys: Field[], others: readonly Field[], merged: boolean): Bound {
+  const [ours, theirs] = [keys, others].map((fields) => catalog.emptySide(fields).keys);
+  const values: Derive['values'][number][] = [];
+  let { names } = bound;
+  for (const [i, key] of ours.entries()) {
+    if (!shouldAdopt(key, theirs[i], merged)) continue;
+    const { type, metadata } = others[i];
+    const field = catalog.add(new Field(key.name, valueType(type), true, isUuid(others[i]) ? metadata : undefined));
+    const node = { op: 'cast', args: [columnNode(key.name)], value: { type: field.type } };
+    const evaluate: Compiled['evaluate'] = (scope, frame) => adopt(scope, frame.column(key.name), others[i]);
+    values.push({ field, value: { field, node, reads: [key.name], fallible: true, evaluate } });
+    names = names.map(({ name, id }) => ({ name, id: id === key.name ? field.name : id }));
+    keys[i] = field;
+  }
+  return { ...bound, plan: derived(bound.plan, values), names };
+}
+
+export function* bindJoin(
+  catalog: Catalog,
+  ours: Bound,
+  theirs: Bound,
+  { type, options: written }: JoinStep,
+): Work<Bound> {
+  const kind = ORDERED_KINDS[type]?.plan(written);
+  const index = theirs.plan.kind === 'scan' ? theirs.plan.source.index : undefined;
+  const keyed = kind?.keys ?? keyNames(written, index?.keyNames);
+  const leftKeys = yield* catalog.lookUp(ours, keyed.left, 'the left table');
+  const rightKeys = yield* catalog.lookUp(theirs, keyed.right, 'the right table');
+  const leftOrdered = yield* catalog.lookUp(ours, kind?.ordered.left ?? [], 'the left table');
+  const rightOrdered = yield* catalog.lookUp(theirs, kind?.ordered.right ?? [], 'the right table');
+  checkComparable('join on', [...leftKeys, ...rightKeys]);
+  const left = adopting(catalog, ours, leftKeys, rightKeys, mergesKeys(written));
+  const right = adopting(catalog, theirs, rightKeys, leftKeys, mergesKeys(written));
+  checkKeyTypes(catalog.emptySide(leftKeys), catalog.emptySide(rightKeys));
+
+  const keys = { left: idsOf(leftKeys), right: idsOf(rightKeys) };
+  const ordered = { left: idsOf(leftOrdered), right: idsOf(rightOrdered) };
+  const {
+    on,
+    leftOn,
+    rightOn,
+    by,
+    leftBy,
+    rightBy,
+    suffix,
+    prefix,
+    clash,
+    columns,
+    coalesce = true,
+    ...rest
+  } = written as AsOfOptions & JoinOptions;
+  const indicator =
+    written.indicator === undefined ? undefined : catalog.add(new Field(written.indicator, new Utf8(), false)).name;
+  const how = (kind?.options ?? written).how ?? 'inner';
+  const options: JoinOptions = { ...rest, ...orderedOptions(type, keys, ordered), how, indicator };
+  ORDERED_KINDS[type]?.plan(options).checkTypes([...new Set(leftOrdered)], [...new Set(rightOrdered)]);
+  if (keepsRight(options)) catalog.markPadded(outputsOf(left.plan));
+  if (how === 'left' || how === 'full') catalog.markPadded(outputsOf(right.plan));
+
+  const shown = (i: number): boolean =>
+    !filtersLeft(options) && !(coalesce && keyed.right.includes(right.names[i].name));
+  const [leftNames, rightNames] = [left, right].map(({ names }) => names.map(({ name }) => name));
+  const values: Derive['values'][number][] = [];
+  const names = nameOutput(leftNames, rightNames, shown, written).map(({ name, side, index }) => {
+    if (side !== 'left') return { name, id: side === 'right' ? right.names[index].id : (indicator as string) };
+    const key = mergesKeys(written) ? keyed.left.indexOf(name) : -1;
+    if (key < 0) return left.names[index];
+    values.push(coalesced(catalog, name, [keys.left[key], keys.right[key]]));
+    return { name, id: values[values.length - 1].field.name };
+  });
+  const plan = derived({ kind: 'join', type, input: left.plan, right: right.plan, keys, ordered, options }, values);
+  const bound = { plan, names, shapeless: left.shapeless ?? (filtersLeft(options) ? undefined : right.shapeless) };
+  if (!columns) return bound;
+  return {
+    plan,
+    names: pickOutput(names, columns, bound.shapeless && ((name) => ({ name, id: catalog.idOf(bound, name) }))),
+  };
+}

@@ -1,0 +1,56 @@
+// A query as it was written: a tree of steps, which are plain data apart from the sources at its leaves.
+
+import type { JoinOptions } from '../join/options.js';
+import type { AggregateNode } from './expr/aggregates.js';
+import type { ExprNode } from './expr/expr.js';
+
+export type JoinType = 'join' | 'joinAsOf' | 'joinRange' | 'crossJoin';
+
+/** One column of an order. */
+export interface OrderKey {
+  readonly column: string;
+  /** Default false. */
+  readonly descending?: boolean;
+  /** Default `'last'`, whichever way the values go. */
+  readonly nulls?: 'first' | 'last';
+}
+
+export interface JoinStep {
+  readonly kind: 'join';
+  readonly type: JoinType;
+  readonly input: Step;
+  readonly right: Step;
+  /** An as-of or range join has its own options here too. */
+  readonly options: JoinOptions;
+}
+
+export interface GroupStep {
+  readonly kind: 'groupBy';
+  readonly input: Step;
+  readonly keys: readonly string[];
+  readonly aggregates: readonly (readonly [name: string, aggregate: AggregateNode])[];
+}
+
+export interface SelectStep {
+  readonly kind: 'select';
+  readonly input: Step;
+  readonly columns: readonly (readonly [name: string, value: ExprNode])[];
+  /** Whether the other columns stay. */
+  readonly keep: boolean;
+}
+
+export type Step =
+  | { readonly kind: 'from'; readonly source: unknown }
+  | { readonly kind: 'where'; readonly input: Step; readonly filter: ExprNode }
+  | SelectStep
+  | JoinStep
+  | GroupStep
+  | { readonly kind: 'distinct'; readonly input: Step; readonly keys?: readonly string[] }
+  | { readonly kind: 'orderBy'; readonly input: Step; readonly keys: readonly OrderKey[] }
+  | { readonly kind: 'limit'; readonly input: Step; readonly rows: number; readonly offset: number };
+
+/** Every source of a query, from left to right. */
+export function sourcesOf(step: Step): unknown[] {
+  if (step.kind === 'from') return [step.source];
+  return [...sourcesOf(step.input), ...(step.kind === 'join' ? sourcesOf(step.right) : [])];
+}
