@@ -1,1 +1,2 @@
 export type { WriteParquetOptions } from './options.js';
+export { writeParquet } from './write.js';
