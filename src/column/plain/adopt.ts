@@ -11,10 +11,9 @@ import { Chunked } from '../arrow/chunked.js';
 import { FrameColumn } from '../frame-column.js';
 import { toChunked } from '../gather.js';
 import { fromValues } from './from-values.js';
-import { guessedFields } from './read-plain.js';
+import { guessedFields } from './plain-column.js';
+import { decoder } from './plain-value.js';
 import { scalarAt } from './scalars.js';
-
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
 /** Whether a column was read from plain values, and has the type that was guessed from them. */
 function isGuessed({ base }: FrameColumn): boolean {

@@ -1,12 +1,14 @@
 // Plain values to Arrow Data, without Arrow's Builders, which generate code.
 import { Data } from 'apache-arrow/data';
 import { Type } from 'apache-arrow/enum';
-import { type DataType, Null } from 'apache-arrow/type';
+import { Field } from 'apache-arrow/schema';
+import { type DataType, Struct } from 'apache-arrow/type';
 import { float64ToUint16 } from 'apache-arrow/util/math';
 import { Vector } from 'apache-arrow/vector';
 import { fail, show } from '../../base/errors.js';
 import { bitmapBytes } from '../../engine/scope.js';
-import { type AnyType, dictionaryType, familyOf, isLarge, isView, layoutOf, widthOf } from '../../types/traits.js';
+import { type AnyType, dictionaryType, familyOf, intType, isDense, numericOf, isLarge, isView, layoutOf, widthOf } from '../../types/traits.js';
+import { toBase64 } from '../../runtime/base64.js';
 import { MAX_OFFSET } from '../arrow/store.js';
 import { indicesFor } from '../shape.js';
 import { kindOf } from './infer.js';
@@ -18,7 +20,7 @@ type Refuse = (index: number, part: unknown, type: DataType) => never;
 const encoder = new TextEncoder();
 
 /** A property of a plain object, and never one that every object inherits. */
-export function ownValue(object: unknown, key: string): unknown {
+function ownValue(object: unknown, key: string): unknown {
   return object !== null && object !== undefined && Object.hasOwn(object, key) ? (object as never)[key] : undefined;
 }
 
@@ -26,11 +28,12 @@ function isNull(value: unknown): value is null | undefined {
   return value === null || value === undefined;
 }
 
-function bitmapOf(values: readonly unknown[], test: (value: unknown) => boolean): [set: number, bitmap: Uint8Array] {
+/** A bitmap of the values that are neither null nor `unset`, and how many they are. */
+function bitmapOf(values: readonly unknown[], unset?: false): [set: number, bitmap: Uint8Array] {
   const bitmap = new Uint8Array(bitmapBytes(values.length));
   let set = 0;
   for (let i = 0; i < values.length; i++) {
-    if (!test(values[i])) continue;
+    if (isNull(values[i]) || values[i] === unset) continue;
     bitmap[i >>> 3] |= 1 << (i & 7);
     set++;
   }
@@ -45,7 +48,7 @@ function finish(
   body?: unknown,
   children?: Data[],
 ): Data {
-  const [valid, bitmap] = bitmapOf(values, (value) => !isNull(value));
+  const [valid, bitmap] = bitmapOf(values);
   const buffers = [offsets, body, valid < values.length ? bitmap : new Uint8Array(0)] as unknown as Data['buffers'];
   return new Data(type, 0, values.length, values.length - valid, buffers, children);
 }
@@ -77,13 +80,17 @@ function bytesData(type: DataType, values: readonly unknown[], bytes: Uint8Array
 
 /** Encodes all the strings in one call, which is many times quicker than a call for each. */
 function textData(type: DataType, values: readonly unknown[], refuse: Refuse): Data {
-  const texts = values.map((value, i) =>
-    isNull(value) ? '' : typeof value === 'string' && value.isWellFormed() ? value : refuse(i, value, type),
-  );
-  const joined = texts.join('');
+  const lengths: number[] = new Array(values.length);
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i] ?? '';
+    lengths[i] = typeof value === 'string' ? value.length : refuse(i, value, type);
+  }
+  const joined = values.join('');
   const bytes = encoder.encode(joined);
-  const ascii = bytes.length === joined.length;
-  const lengths = texts.map((text) => (ascii ? text.length : utf8Length(text)));
+  for (let i = 0; bytes.length > joined.length && i < values.length; i++) {
+    const text = (values[i] ?? '') as string;
+    lengths[i] = text.isWellFormed() ? utf8Length(text) : refuse(i, text, type);
+  }
   return bytesData(type, values, bytes, lengths);
 }
 
@@ -101,7 +108,7 @@ function utf8Length(text: string): number {
 export function fromScalars(scalars: readonly Scalar[], type: DataType): Data {
   const layout = layoutOf(type);
   if (layout === 'null') return new Data(type, 0, scalars.length, scalars.length);
-  if (layout === 'bits') return finish(type, scalars, undefined, bitmapOf(scalars, Boolean)[1]);
+  if (layout === 'bits') return finish(type, scalars, undefined, bitmapOf(scalars, false)[1]);
   if (layout === 'bytes' || type.typeId === Type.FixedSizeBinary) {
     const parts = scalars as readonly (Uint8Array | null)[];
     const lengths = parts.map((part) => (type as AnyType).byteWidth ?? part?.length ?? 0);
@@ -109,26 +116,94 @@ export function fromScalars(scalars: readonly Scalar[], type: DataType): Data {
     for (let i = 0, start = 0; i < parts.length; start += lengths[i++]) bytes.set(parts[i] ?? [], start);
     return layout === 'bytes' ? bytesData(type, scalars, bytes, lengths) : finish(type, scalars, undefined, bytes);
   }
-  const width = widthOf(type);
-  const body = new type.ArrayType(new ArrayBuffer(scalars.length * width));
-  const stride = width / body.BYTES_PER_ELEMENT;
-  scalars.forEach((scalar, i) => {
-    if (typeof scalar === 'number') body[i] = width === 2 ? float64ToUint16(scalar) : scalar;
-    else if (typeof scalar !== 'bigint') return;
-    else if (body.BYTES_PER_ELEMENT === 8) body[i] = scalar;
-    else
-      for (let limb = 0; limb < stride; limb++)
-        body[i * stride + limb] = Number(BigInt.asUintN(32, scalar >> BigInt(32 * limb)));
-  });
+  const body = new type.ArrayType(new ArrayBuffer(scalars.length * widthOf(type)));
+  for (let i = 0; i < scalars.length; i++) storeScalar(body, i, body.length / scalars.length, scalars[i]);
   return finish(type, scalars, undefined, body);
+}
+
+/** Writes a number or a bigint as row `i` of `body`, where a row has `stride` elements. */
+function storeScalar(body: Data['values'], i: number, stride: number, scalar: Scalar): void {
+  if (typeof scalar === 'number') body[i] = body.BYTES_PER_ELEMENT === 2 ? float64ToUint16(scalar) : scalar;
+  else if (typeof scalar !== 'bigint') return;
+  else if (body.BYTES_PER_ELEMENT === 8) body[i] = scalar;
+  else
+    for (let limb = 0; limb < stride; limb++)
+      body[i * stride + limb] = Number(BigInt.asUintN(32, scalar >> BigInt(32 * limb)));
+}
+
+/** Numbers and times. The usual values are stored as they are, and only the rest go through exact arithmetic. */
+function numberData(type: AnyType, values: readonly unknown[], refuse: Refuse): Data {
+  const { float, signed, width, scale } = numericOf(type);
+  const body = new type.ArrayType(new ArrayBuffer(values.length * width));
+  const words = width === 8 && !float ? new Int32Array(body.buffer) : undefined;
+  const takesNumbers = type.typeId === Type.Int || (float && width > 2);
+  const takesDates = type.typeId === Type.Timestamp && scale === 3;
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (isNull(value)) continue;
+    const number = takesNumbers ? value : takesDates && value instanceof Date && value.getTime();
+    if (typeof number === 'number' && !words) {
+      body[i] = number;
+      if (body[i] === number) continue;
+    } else if (words && Number.isSafeInteger(number) && (signed || (number as number) >= 0)) {
+      words[2 * i] = number as number;
+      words[2 * i + 1] = Math.floor((number as number) / 2 ** 32);
+      continue;
+    } else if (words && typeof number === 'bigint') {
+      body[i] = number;
+      if (body[i] === number) continue;
+    }
+    storeScalar(body, i, body.length / values.length, toScalar(value, type) ?? refuse(i, value, type));
+  }
+  return finish(type, values, undefined, body);
+}
+
+/** The parts of an interval as `toRows` names them, by its unit. */
+export const INTERVAL_PARTS = [['months'], ['days', 'milliseconds'], ['months', 'days', 'nanoseconds']];
+
+function intervalData(type: AnyType, values: readonly unknown[], refuse: Refuse): Data {
+  const parts = INTERVAL_PARTS[type.unit].map((name, i) => new Field(name, intType(true, i < 2 ? 32 : 64)));
+  const stride = widthOf(type) / 4;
+  const body = new Int32Array(values.length * stride);
+  structData(new Struct(parts), values, refuse).children.forEach((part, place) => {
+    const size = place < 2 ? 1 : 2;
+    new Int32Array(part.values.buffer).forEach((word, i) => {
+      body[Math.floor(i / size) * stride + place + (i % size)] = word;
+    });
+  });
+  return finish(type, values, undefined, body);
+}
+
+/** Each value goes to the first member that holds it exactly. */
+function unionData(type: AnyType, values: readonly unknown[], refuse: Refuse): Data {
+  const holds = (member: Field, value: unknown): unknown => {
+    try {
+      return build([value], member.type, refuse);
+    } catch {
+      return false;
+    }
+  };
+  const members = values.map((value) => type.children.findIndex((member) => holds(member, value)));
+  if (members.includes(-1)) refuse(members.indexOf(-1), values[members.indexOf(-1)], type);
+  // Every member has a place for every row, which a dense union allows too.
+  const children = type.children.map((member, place) =>
+    build(values.map((value, i) => (members[i] === place ? value : null)), member.type, refuse),
+  );
+  const typeIds = Int8Array.from(members, (place) => type.typeIds[place]);
+  const offsets = isDense(type) ? Int32Array.from(members.keys()) : undefined;
+  return new Data(type, 0, values.length, 0, [offsets, undefined, undefined, typeIds], children);
 }
 
 function dictionaryData(type: AnyType, values: readonly unknown[], refuse: Refuse): Data {
   const codeOf = new Map<unknown, number>();
   const firsts: number[] = [];
+  const needsParsing = (familyOf(type) ?? 'text') !== 'text';
   const codes = values.map((value, i) => {
     if (isNull(value)) return null;
-    const key = Object.is(value, -0) ? codeOf : value;
+    // Two Dates, or two ways to write a decimal, are one entry.
+    const scalar = needsParsing ? toScalar(value, type) : value;
+    if (scalar === undefined) refuse(i, value, type.dictionary);
+    const key = Object.is(scalar, -0) ? codeOf : scalar instanceof Uint8Array ? toBase64(scalar) : scalar;
     if (!codeOf.has(key)) codeOf.set(key, firsts.push(i) - 1);
     return BigInt(codeOf.get(key) as number);
   });
@@ -181,13 +256,16 @@ function build(values: readonly unknown[], type: DataType, refuse: Refuse): Data
   if (layout === 'list' || layout === 'fixedList') return listData(type as AnyType, values, refuse);
   if (layout === 'struct') return structData(type, values, refuse);
   if (familyOf(type) === 'text') return textData(type, values, refuse);
-  const isDouble = type.typeId === Type.Float && widthOf(type) === 8;
-  const scalars = values.map((value, i) => {
-    const scalar = isDouble && typeof value === 'number' ? value : toScalar(value, type);
-    return scalar === undefined ? refuse(i, value, type) : scalar;
-  });
-  // Only nulls convert to a union, and Null data fits any column.
-  return fromScalars(scalars, layout === 'union' ? new Null() : type);
+  if (layout === 'union') return unionData(type as AnyType, values, refuse);
+  if (type.typeId === Type.Interval) return intervalData(type as AnyType, values, refuse);
+  if (layout === 'fixed' && familyOf(type) !== 'bytes') return numberData(type as AnyType, values, refuse);
+  const scalars: Scalar[] = new Array(values.length);
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i] ?? null;
+    const isReady = value === null || (layout === 'bits' && typeof value === 'boolean');
+    scalars[i] = isReady ? (value as Scalar) : (toScalar(value, type) ?? refuse(i, value, type));
+  }
+  return fromScalars(scalars, type);
 }
 
 /** Data of `type` with exactly these values, or TYPE_MISMATCH. The first of them is row `firstRow` of column `name`. */

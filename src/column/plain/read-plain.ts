@@ -11,53 +11,20 @@ import { adoptType, fitsType, floatType, intType } from '../../types/traits.js';
 import { Chunked, malformed } from '../arrow/chunked.js';
 import { castable, castColumn } from '../cast/cast-column.js';
 import { isVector } from '../table/table-like.js';
-import { fromValues, ownValue } from './from-values.js';
-import { kindOf, TypeGuess } from './infer.js';
+import { checkDensity, kindOf } from './infer.js';
+import { PlainColumn, STEP_ROWS } from './plain-column.js';
 
-/** The plain values converted between two checks of the limits, which become one chunk. */
-const STEP_ROWS = 2 ** 14;
-/** A chunk also ends after this many characters, far below the longest string. */
-const STEP_CHARACTERS = 2 ** 24;
+/** The rows whose properties are read between two checks of the limits. */
+const SPREAD_ROWS = 2 ** 10;
 
 /** Whether a call uses the column of this name. A plain column that it does not use is never read. */
 export type Uses = (name: string) => boolean;
-
-/** The fields whose type was guessed from plain values. */
-export const guessedFields = new WeakSet<Field>();
 
 /** Refuses an input past the stated limits. */
 export function checkSize(rows: number, columns: number): void {
   if (rows > MAX_ROWS) fail('LIMIT_EXCEEDED', `An input has ${rows} rows, and the limit is ${MAX_ROWS}.`);
   if (columns > MAX_COLUMNS)
     fail('LIMIT_EXCEEDED', `An input has ${columns} columns, and the limit is ${MAX_COLUMNS}.`);
-}
-
-function* readValues(name: string, length: number, valueAt: (row: number) => unknown, known?: DataType): Work<Chunked> {
-  let type = known;
-  if (!type) {
-    const guess = new TypeGuess(name);
-    for (let row = 0; row < length; row++) {
-      guess.add(valueAt(row), row);
-      if (row % STEP_ROWS === STEP_ROWS - 1) yield STEP_ROWS;
-    }
-    type = guess.type;
-  }
-  // A dictionary is made in one piece, so that it holds each value once.
-  const whole = type.typeId === Type.Dictionary;
-  const chunks: Data[] = [];
-  for (let row = 0; row < length; ) {
-    const values: unknown[] = [];
-    for (let characters = 0; row < length && (whole || (values.length < STEP_ROWS && characters < STEP_CHARACTERS)); ) {
-      const value = valueAt(row++);
-      if (typeof value === 'string') characters += value.length;
-      values.push(value);
-    }
-    chunks.push(fromValues(values, type, name, row - values.length));
-    yield values.length;
-  }
-  const field = new Field(name, type, true);
-  if (!known) guessedFields.add(field);
-  return new Chunked(field, chunks);
 }
 
 /** Stands in for a plain column that the call does not use. */
@@ -94,30 +61,79 @@ export function* readColumn(scope: Scope, name: string, input: unknown, type?: D
   if (!(0 in values) && values.length > 0 && !Array.isArray(values)) {
     fail('INVALID_ARGUMENT', `Column ${show(name)} has a length but no elements. Convert it to an array or a Vector.`);
   }
-  return yield* readValues(name, values.length, (row) => values[row], type);
+  const column = new PlainColumn(scope, name, type);
+  yield* column.add(values, values.length, 0);
+  return yield* column.finish(values.length);
+}
+
+/** A property that some of the rows have. */
+interface Property {
+  readonly name: string;
+  /** Undefined if the call does not use it. */
+  readonly column: PlainColumn | undefined;
+  /** Its values in the rows that are being read. */
+  values: unknown[];
+}
+
+/** Deals rows [from, end) out to their properties' `values`, which begin at row `start`. Gives how many there were. */
+function spreadRows(rows: readonly unknown[], start: number, from: number, end: number, find: (name: string) => Property): number {
+  // Rows nearly always have the properties of the row before, in the same order.
+  const expected: Property[] = [];
+  let found = 0;
+  for (let index = from; index < end; index++) {
+    const row = rows[index] as Record<string, unknown>;
+    if (row === null || kindOf(row) !== 'object') {
+      fail('INVALID_ARGUMENT', `Row ${index} must be an object with a property for each column, not ${show(row)}.`);
+    }
+    let place = 0;
+    for (const name in row) {
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form of the test from a for-in loop.
+      if (!Object.prototype.hasOwnProperty.call(row, name)) continue;
+      if (expected[place]?.name !== name) expected[place] = find(name);
+      const { column, values } = expected[place++];
+      if (column) values[index - start] = row[name];
+    }
+    found += place;
+  }
+  return found;
 }
 
 /** Reads rows: a column for each property that any of them has, in the order first seen, then the rest of `types`. */
 export function* readRows(
+  scope: Scope,
   rows: readonly unknown[],
   types: ReadonlyMap<string, DataType>,
   uses?: Uses,
 ): Work<Chunked[]> {
-  const names = new Set<string>();
   checkSize(rows.length, 0);
-  for (let index = 0; index < rows.length; index++) {
-    const row = rows[index];
-    if (row === null || kindOf(row) !== 'object') {
-      fail('INVALID_ARGUMENT', `Row ${index} must be an object with a property for each column, not ${show(row)}.`);
+  const properties = new Map<string, Property>();
+  let [found, guessed] = [0, 0];
+  const find = (name: string): Property => {
+    if (!properties.has(name)) {
+      checkSize(0, properties.size + 1);
+      const column = uses?.(name) === false ? undefined : new PlainColumn(scope, name, types.get(name));
+      if (column && !types.has(name)) guessed++;
+      properties.set(name, { name, column, values: [] });
     }
-    for (const name of Object.keys(row as object)) names.add(name);
-    checkSize(0, names.size);
-    if (index % STEP_ROWS === STEP_ROWS - 1) yield STEP_ROWS;
+    return properties.get(name) as Property;
+  };
+  for (let start = 0; start < rows.length; start += STEP_ROWS) {
+    const end = Math.min(rows.length, start + STEP_ROWS);
+    for (let from = start; from < end; from += SPREAD_ROWS) {
+      const count = spreadRows(rows, start, from, Math.min(end, from + SPREAD_ROWS), find);
+      found += count;
+      checkDensity('The rows', Math.min(end, from + SPREAD_ROWS), guessed, found);
+      yield count;
+    }
+    for (const property of properties.values()) {
+      if (property.column) yield* property.column.add(property.values, end - start, start);
+      property.values = [];
+    }
   }
+  for (const name of types.keys()) find(name);
   const columns: Chunked[] = [];
-  for (const name of new Set([...names, ...types.keys()])) {
-    if (uses?.(name) === false) columns.push(unreadColumn(name, rows.length));
-    else columns.push(yield* readValues(name, rows.length, (row) => ownValue(rows[row], name), types.get(name)));
+  for (const { name, column } of properties.values()) {
+    columns.push(column ? yield* column.finish(rows.length) : unreadColumn(name, rows.length));
   }
   return columns;
 }

@@ -1,63 +1,29 @@
 import type { Data } from 'apache-arrow/data';
-import { IntervalUnit, Type } from 'apache-arrow/enum';
+import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
-import type { DataType } from 'apache-arrow/type';
-import { DEFAULT_MAX_MEMORY } from '#platform';
+import type { Vector } from 'apache-arrow/vector';
 import { fail } from '../../base/errors.js';
-import { toBase64 } from '../../runtime/base64.js';
-import { type AnyType, familyOf, isDense, layoutOf, MS_PER_DAY, numericOf, valueType } from '../../types/traits.js';
+import { LIMIT_RULES, type Limits } from '../../base/limits.js';
+import { checkOptions, oneOf, type Rules } from '../../base/options.js';
+import { Context } from '../../engine/context.js';
+import type { Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import { type AnyType, familyOf, isDense, layoutOf } from '../../types/traits.js';
 import type { TableLike } from '../table/table-like.js';
-import { toTable } from '../table/to-table.js';
-import { CYCLE_SECONDS } from './parse.js';
-import { entryAt, isValidAt, type Scalar, scalarAt } from './scalars.js';
+import { tableFrom } from '../table/to-table.js';
+import { exactReader, flatReader, type Reader, type Reading } from './flat-readers.js';
+import { entryAt } from './scalars.js';
+import { makeTemplate } from './template.js';
 
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+/** What is counted for a place in an array or object, and for an object itself. Engines need this or more. */
+const [SLOT_BYTES, OBJECT_BYTES] = [8, 16];
+/** About how many values are made between two checks of the limits. */
+const STEP_VALUES = 2 ** 14;
 
-function floorDivide(value: bigint, divisor: bigint): [quotient: bigint, remainder: bigint] {
-  const remainder = ((value % divisor) + divisor) % divisor;
-  return [(value - remainder) / divisor, remainder];
-}
-
-/** ISO 8601 with no zone, for a count of seconds over ten to the `scale`. It reaches years that Date does not. */
-function isoText(units: bigint, scale: number): string {
-  const [seconds, fraction] = floorDivide(units, 10n ** BigInt(scale));
-  const [cycles, rest] = floorDivide(seconds, CYCLE_SECONDS);
-  const date = new Date(Number(rest) * 1000);
-  const year = date.getUTCFullYear() + Number(cycles) * 400;
-  const digits = String(Math.abs(year));
-  const yearText =
-    year >= 0 && year <= 9999 ? digits.padStart(4, '0') : (year < 0 ? '-' : '+') + digits.padStart(6, '0');
-  return `${yearText}${date.toISOString().slice(4, 19)}.${String(fraction).padStart(Math.max(scale, 3), '0')}`;
-}
-
-function decimalText(units: bigint, scale: number): string {
-  if (scale <= 0) return String(units * 10n ** BigInt(-scale));
-  const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
-  return `${units < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
-}
-
-function integerValue(value: bigint): number | string {
-  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-}
-
-/** A scalar in the form that `toRows` gives it. */
-export function plainValue(scalar: Scalar, anyType: DataType): unknown {
-  const type = valueType(anyType);
-  if (scalar instanceof Uint8Array) return familyOf(type) === 'text' ? decoder.decode(scalar) : toBase64(scalar);
-  if (typeof scalar !== 'bigint') return scalar;
-  if (type.typeId === Type.Decimal) return decimalText(scalar, type.scale);
-  if (type.typeId === Type.Timestamp) return isoText(scalar, numericOf(type).scale) + (type.timezone ? 'Z' : '');
-  if (type.typeId !== Type.Date) return integerValue(scalar);
-  const text = isoText(numericOf(type).scale === 0 ? scalar * BigInt(MS_PER_DAY) : scalar, 3);
-  return text.replace('T00:00:00.000', '');
-}
-
-function intervalAt({ type, values, stride }: Data, index: number): object {
-  const [first, second, low, high] = values.subarray(index * stride, (index + 1) * stride);
-  const { unit } = type as AnyType;
-  if (unit === IntervalUnit.YEAR_MONTH) return { months: first };
-  if (unit === IntervalUnit.DAY_TIME) return { days: first, milliseconds: second };
-  return { months: first, days: second, nanoseconds: integerValue((BigInt(high) << 32n) + BigInt(low >>> 0)) };
+/** One call's state. */
+interface Call extends Reading {
+  /** The flat entries of each dictionary that have been read, by their codes. */
+  readonly entries: Map<Vector, unknown[]>;
 }
 
 /** The fields' names, with `_2`, `_3` and so on added to repeats, so that no property hides another. */
@@ -73,85 +39,134 @@ function distinctNames(fields: readonly Field[]): string[] {
   });
 }
 
-type Reader = (index: number) => unknown;
-/** Counts bytes of JavaScript values, before they are made. */
-type Charge = (bytes: number) => void;
-
-/** What is counted for a place in an array or object, and for an object itself. Engines need this or more. */
-const [SLOT_BYTES, OBJECT_BYTES] = [8, 16];
-
-/** The elements `read` gives for `length` indices from `start`. */
-function readMany(read: Reader, start: number, length: number, charge: Charge): unknown[] {
-  charge(length * SLOT_BYTES);
-  return Array.from({ length }, (_, i) => read(start + i));
-}
-
-function listReader(data: Data, charge: Charge): Reader {
+function listReader(data: Data, call: Call, flat: typeof flatReader): Reader {
   const { valueOffsets, stride, children } = data;
+  const [item] = data.type.children as Field[];
   const startOf = (index: number): number => (valueOffsets ? Number(valueOffsets[index]) : index * stride);
-  const items = (read: Reader, index: number): unknown[] =>
-    readMany(read, startOf(index), startOf(index + 1) - startOf(index), charge);
+  const items = (read: Reader, index: number): unknown[] => {
+    const [start, end] = [startOf(index), startOf(index + 1)];
+    call.charge((end - start) * SLOT_BYTES);
+    const list: unknown[] = new Array(end - start);
+    for (let i = start; i < end; i++) list[i - start] = read(i);
+    return list;
+  };
   if (data.typeId === Type.Map && familyOf(children[0].children[0].type) === 'text') {
-    const [key, value] = children[0].children.map((child) => readerOf(child, charge));
+    const [key, value] = childReaders(children[0], call, flat);
     return (index) => Object.fromEntries(items((i) => [key(i), value(i)], index) as [string, unknown][]);
   }
-  const read = readerOf(children[0], charge);
+  const read = readerOf(children[0], item, call, flat);
   return (index) => items(read, index);
 }
 
-function validReader(data: Data, charge: Charge): Reader {
+function dictionaryReader(data: Data, field: Field, call: Call): Reader {
+  const dictionary = data.dictionary as Vector;
+  // Entries are read in no order, and perhaps only a few of them.
+  const readers = new Map(dictionary.data.map((part) => [part, readerOf(part, field, call, exactReader)]));
+  const read: Reader = (index) => {
+    const [part, entry] = entryAt(data, index);
+    return readers.get(part)?.(entry);
+  };
+  // Rows must not share an array or an object.
+  if (!familyOf(data.type)) return read;
+  const entries = call.entries.get(dictionary) ?? [];
+  call.entries.set(dictionary, entries);
+  return (index) => {
+    const code = Number(data.values[index]);
+    entries[code] ??= read(index);
+    return entries[code];
+  };
+}
+
+function structReader(data: Data, call: Call, flat?: typeof flatReader): Reader {
+  const readers = childReaders(data, call, flat);
+  // V8 stores quickly only under its one shared string for a name, which Object.keys gives.
+  const names = distinctNames(data.type.children).map((name) => Object.keys({ [name]: null })[0]);
+  const template = makeTemplate(names);
+  return (index) => {
+    const row = { ...template };
+    for (let i = 0; i < names.length; i++) row[names[i]] = readers[i](index);
+    return row;
+  };
+}
+
+function childReaders({ type, children }: Data, call: Call, flat?: typeof flatReader): Reader[] {
+  return children.map((child, i) => readerOf(child, type.children[i], call, flat));
+}
+
+function validReader(data: Data, field: Field, call: Call, flat: typeof flatReader): Reader {
   const type = data.type as AnyType;
   switch (layoutOf(type)) {
     case 'list':
     case 'fixedList':
-      return listReader(data, charge);
-    case 'codes': {
-      const readers = new Map(data.dictionary?.data.map((part) => [part, readerOf(part, charge)]));
-      return (index) => {
-        const [part, entry] = entryAt(data, index);
-        return readers.get(part)?.(entry);
-      };
-    }
-    case 'struct': {
-      const readers = data.children.map((child) => readerOf(child, charge));
-      const names = distinctNames(type.children);
-      return (index) => Object.fromEntries(names.map((name, i) => [name, readers[i](index)]));
-    }
+      return listReader(data, call, flat);
+    case 'codes':
+      return dictionaryReader(data, field, call);
+    case 'struct':
+      return structReader(data, call, flat);
     case 'union': {
-      const readers = data.children.map((child) => readerOf(child, charge));
+      const readers = childReaders(data, call, exactReader);
       return (index) =>
         readers[type.typeIds.indexOf(data.typeIds[index])](isDense(type) ? Number(data.valueOffsets[index]) : index);
     }
   }
-  if (type.typeId === Type.Interval) return (index) => intervalAt(data, index);
-  return (index) => {
-    const scalar = scalarAt(data, index);
-    if (scalar instanceof Uint8Array) charge(scalar.length);
-    return plainValue(scalar, type);
-  };
+  return flat(data, field, call);
 }
 
-function readerOf(data: Data, charge: Charge): Reader {
-  const read = validReader(data, charge);
-  return (index) => (isValidAt(data, index) ? read(index) : null);
+function readerOf(data: Data, field: Field, call: Call, flat = flatReader): Reader {
+  if (data.typeId === Type.Null) return () => null;
+  const read = validReader(data, field, call, flat);
+  const { nullBitmap, offset } = data;
+  if (!nullBitmap?.length) return read;
+  return (index) => ((nullBitmap[(offset + index) >>> 3] >> ((offset + index) & 7)) & 1 ? read(index) : null);
 }
+
+function* readRows(scope: Scope, table: TableLike, int64: Reading['int64']): Work<unknown[]> {
+  const { batches, numRows, numCols } = yield* tableFrom(scope, table);
+  const { budget } = scope;
+  budget.addRows(numRows);
+  // A few bytes of Arrow can stand for billions of nulls or repeats, and a full heap ends the process.
+  let [bytes, checkedBytes] = [0, 0];
+  const charge = (more: number): void => {
+    bytes += more;
+    if (bytes > budget.maxMemory) {
+      fail('LIMIT_EXCEEDED', `These rows need more than ${budget.maxMemory} bytes, the maxMemory. Give toRows a slice at a time.`);
+    }
+    // Long lists and long text take time too.
+    if (bytes - checkedBytes < STEP_VALUES * SLOT_BYTES) return;
+    checkedBytes = bytes;
+    budget.check(STEP_VALUES);
+  };
+  charge(numRows * (OBJECT_BYTES + numCols * SLOT_BYTES));
+  const call: Call = { int64, charge, entries: new Map() };
+  const step = Math.ceil(STEP_VALUES / (numCols + 1));
+  const rows: unknown[] = new Array(numRows);
+  let done = 0;
+  for (const { data } of batches) {
+    const read = structReader(data, call);
+    for (let start = 0; start < data.length; start += step) {
+      const end = Math.min(data.length, start + step);
+      for (let index = start; index < end; index++) rows[done++] = read(index);
+      yield (end - start) * numCols;
+    }
+  }
+  return rows;
+}
+
+const RULES: Rules = { int64: oneOf('auto', 'string', 'bigint'), ...LIMIT_RULES };
 
 /**
  * Turns a table into plain objects that are safe for `JSON.stringify`. A 64-bit integer is a number where that is exact
- * and a string otherwise, a decimal is a string, dates and instants are ISO strings, and bytes are base64.
- * Rows that would take more than the default `maxMemory` are LIMIT_EXCEEDED.
+ * and a string otherwise, unless `int64` makes every one a string or a bigint. A decimal is a string, dates and
+ * instants are ISO strings, a UUID is its usual text, and other bytes are base64. `T` is taken on trust.
  */
-export function toRows(table: TableLike): Record<string, unknown>[] {
-  const { batches, numRows, numCols } = toTable(table);
-  // A few bytes of Arrow can stand for billions of nulls or repeats, and a full heap ends the process.
-  let left = DEFAULT_MAX_MEMORY;
-  const charge: Charge = (bytes) => {
-    left -= bytes;
-    if (left >= 0) return;
-    fail('LIMIT_EXCEEDED', `These rows need more than ${DEFAULT_MAX_MEMORY} bytes. Give toRows a slice at a time.`);
-  };
-  charge(numRows * (OBJECT_BYTES + numCols * SLOT_BYTES));
-  return batches.flatMap(
-    ({ data }) => readMany(readerOf(data, charge), 0, data.length, charge) as Record<string, unknown>[],
-  );
+export function toRows<T = Record<string, unknown>>(
+  table: TableLike,
+  options?: { int64?: 'auto' | 'string' | 'bigint' } & Limits,
+): T[];
+/** As the callback of `map`, which passes a number after the table. */
+export function toRows(table: TableLike, index: number): Record<string, unknown>[];
+export function toRows(table: TableLike, second?: ({ int64?: Reading['int64'] } & Limits) | number): unknown[] {
+  const options = typeof second === 'number' ? undefined : second;
+  checkOptions('toRows', options, RULES);
+  return new Context(options).run((scope) => readRows(scope, table, options?.int64 ?? 'auto'));
 }

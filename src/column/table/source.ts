@@ -110,7 +110,7 @@ export function* readSource(scope: Scope, table: TableLike, types = NO_TYPES, us
   }
   if (Array.isArray(input)) {
     return {
-      columns: yield* readRows(input, types, uses),
+      columns: yield* readRows(scope, input, types, uses),
       numRows: input.length,
       shapeless: input.length + types.size === 0,
     };

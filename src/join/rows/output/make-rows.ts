@@ -4,7 +4,7 @@ import { propertyOf, type Row } from '../match/keys.js';
 import type { Pairs } from '../match/pairs.js';
 import type { Layout, SideLayout } from './layout.js';
 import { STEP_PROPERTIES } from './properties.js';
-import { addProperty, cloneTemplate, copyProperties } from './template.js';
+import { addProperty, cloneTemplate, copyProperties } from '../../../column/plain/template.js';
 
 /** Adds the properties that a row has, or with no row a null for each property of its side. */
 function addSide(merged: Row, row: Row | null, side: SideLayout): void {

@@ -5,7 +5,8 @@
 // the source has met: a spread is quick for its first four hidden classes, and `a[name]` is as quick as `a.name` only
 // while it meets one name. So the same spread and the same copy are written out many times below, and each template and
 // each property is given one of its own for as long as there are any left.
-import type { Row } from '../match/keys.js';
+
+type Row = Record<string, unknown>;
 
 const SPREADS = 8;
 const CLASSES_PER_SPREAD = 4;

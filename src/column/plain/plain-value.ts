@@ -1,0 +1,51 @@
+// Single values in the form that `toRows` gives them, exactly, however large.
+import { Type } from 'apache-arrow/enum';
+import type { DataType } from 'apache-arrow/type';
+import { toBase64 } from '../../runtime/base64.js';
+import { familyOf, MS_PER_DAY, numericOf, valueType } from '../../types/traits.js';
+import { CYCLE_SECONDS } from './parse.js';
+import type { Scalar } from './scalars.js';
+
+/** Keeps a byte-order mark, which is part of a value. */
+export const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+
+function floorDivide(value: bigint, divisor: bigint): [quotient: bigint, remainder: bigint] {
+  const remainder = ((value % divisor) + divisor) % divisor;
+  return [(value - remainder) / divisor, remainder];
+}
+
+/** ISO 8601 with no zone, for a count of seconds over ten to the `scale`. It reaches years that Date does not. */
+function isoText(units: bigint, scale: number): string {
+  const [seconds, fraction] = floorDivide(units, 10n ** BigInt(scale));
+  const [cycles, rest] = floorDivide(seconds, CYCLE_SECONDS);
+  const date = new Date(Number(rest) * 1000);
+  const year = date.getUTCFullYear() + Number(cycles) * 400;
+  const digits = String(Math.abs(year));
+  const yearText =
+    year >= 0 && year <= 9999 ? digits.padStart(4, '0') : (year < 0 ? '-' : '+') + digits.padStart(6, '0');
+  return `${yearText}${date.toISOString().slice(4, 19)}.${String(fraction).padStart(Math.max(scale, 3), '0')}`;
+}
+
+export function decimalText(units: bigint | number, scale: number): string {
+  if (scale <= 0) return String(BigInt(units) * 10n ** BigInt(-scale));
+  const digits = String(units < 0 ? -units : units).padStart(scale + 1, '0');
+  return `${units < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** A number where that is exact, and otherwise text. */
+export function integerValue(value: bigint): number | string {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+}
+
+/** A scalar in the form that `toRows` gives it. */
+export function plainValue(scalar: Scalar, anyType: DataType): unknown {
+  const type = valueType(anyType);
+  if (scalar instanceof Uint8Array) return familyOf(type) === 'text' ? decoder.decode(scalar) : toBase64(scalar);
+  if (typeof scalar !== 'bigint') return scalar;
+  if (type.typeId === Type.Decimal) return decimalText(scalar, type.scale);
+  if (type.typeId === Type.Timestamp) return isoText(scalar, numericOf(type).scale) + (type.timezone ? 'Z' : '');
+  if (type.typeId !== Type.Date) return integerValue(scalar);
+  const text = isoText(numericOf(type).scale === 0 ? scalar * BigInt(MS_PER_DAY) : scalar, 3);
+  return text.replace('T00:00:00.000', '');
+}
+
