@@ -2,8 +2,8 @@
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../base/errors.js';
+import { plainValue } from '../column/plain/plain-value.js';
 import { compareScalars, type Scalar, toScalar } from '../column/plain/scalars.js';
-import { plainValue } from '../column/plain/to-rows.js';
 import type { Key } from '../keys/order.js';
 import { fromBase64, toBase64 } from '../runtime/base64.js';
 import { type AnyType, adoptType, familyOf, numericOf } from '../types/traits.js';

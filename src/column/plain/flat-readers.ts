@@ -77,7 +77,8 @@ function placesInText(bytes: Uint8Array, offsets: Int32Array): Int32Array | unde
   const places = new Int32Array(offsets.length);
   for (let i = 1, place = 0; i < offsets.length; i++) {
     if (offsets[i] > offsets[i - 1] && (bytes[offsets[i - 1]] & 0xc0) === 0x80) return undefined;
-    for (let at = offsets[i - 1]; at < offsets[i]; at++) place += bytes[at] >= 0xf0 ? 2 : (bytes[at] & 0xc0) === 0x80 ? 0 : 1;
+    for (let at = offsets[i - 1]; at < offsets[i]; at++)
+      place += bytes[at] >= 0xf0 ? 2 : (bytes[at] & 0xc0) === 0x80 ? 0 : 1;
     places[i] = place;
   }
   return places;
@@ -96,7 +97,8 @@ function textReader({ values, valueOffsets, length }: Data, exact: Reader, { cha
       charge(bytes.length);
       text = decoder.decode(bytes);
       // U+FFFD may stand for any number of bytes that are not UTF-8.
-      places = text.length === bytes.length ? offsets : text.includes('\ufffd') ? undefined : placesInText(values, offsets);
+      places =
+        text.length === bytes.length ? offsets : text.includes('\ufffd') ? undefined : placesInText(values, offsets);
     }
     if (!places) return exact(index);
     return text.slice(places[index - first] - places[0], places[index - first + 1] - places[0]);

@@ -7,8 +7,19 @@ import { float64ToUint16 } from 'apache-arrow/util/math';
 import { Vector } from 'apache-arrow/vector';
 import { fail, show } from '../../base/errors.js';
 import { bitmapBytes } from '../../engine/scope.js';
-import { type AnyType, dictionaryType, familyOf, intType, isDense, numericOf, isLarge, isView, layoutOf, widthOf } from '../../types/traits.js';
 import { toBase64 } from '../../runtime/base64.js';
+import {
+  type AnyType,
+  dictionaryType,
+  familyOf,
+  intType,
+  isDense,
+  isLarge,
+  isView,
+  layoutOf,
+  numericOf,
+  widthOf,
+} from '../../types/traits.js';
 import { MAX_OFFSET } from '../arrow/store.js';
 import { indicesFor } from '../shape.js';
 import { kindOf } from './infer.js';
@@ -20,7 +31,7 @@ type Refuse = (index: number, part: unknown, type: DataType) => never;
 const encoder = new TextEncoder();
 
 /** A property of a plain object, and never one that every object inherits. */
-function ownValue(object: unknown, key: string): unknown {
+export function ownValue(object: unknown, key: string): unknown {
   return object !== null && object !== undefined && Object.hasOwn(object, key) ? (object as never)[key] : undefined;
 }
 
@@ -131,29 +142,40 @@ function storeScalar(body: Data['values'], i: number, stride: number, scalar: Sc
       body[i * stride + limb] = Number(BigInt.asUintN(32, scalar >> BigInt(32 * limb)));
 }
 
-/** Numbers and times. The usual values are stored as they are, and only the rest go through exact arithmetic. */
+/** The digits of a whole number that a float holds with room to spare. */
+const SURE_DIGITS = 15;
+
+/** For the usual values of a type, gives what is stored, as a number or a bigint. For the rest it gives anything else. */
+function shortcutFor(type: AnyType): (value: unknown) => unknown {
+  const { typeId } = type;
+  const { width, scale } = numericOf(type);
+  if (typeId === Type.Int || (typeId === Type.Float && width > 2)) return (value) => value;
+  if (typeId === Type.Timestamp && scale === 3) return (value) => value instanceof Date && value.getTime();
+  const wholeDigits = Math.min(type.precision, SURE_DIGITS) - scale;
+  if (typeId !== Type.Decimal || width < 8 || scale < 0 || wholeDigits < 1) return () => undefined;
+  const [short, factor] = [new RegExp(`^-?\\d{1,${wholeDigits}}(\\.\\d{0,${scale}})?$`), 10 ** scale];
+  return (value) => typeof value === 'string' && short.test(value) && Math.round(Number(value) * factor);
+}
+
+/** Numbers and times. The usual values are stored directly, and only the rest go through exact arithmetic. */
 function numberData(type: AnyType, values: readonly unknown[], refuse: Refuse): Data {
-  const { float, signed, width, scale } = numericOf(type);
+  const { float, signed, width } = numericOf(type);
   const body = new type.ArrayType(new ArrayBuffer(values.length * width));
-  const words = width === 8 && !float ? new Int32Array(body.buffer) : undefined;
-  const takesNumbers = type.typeId === Type.Int || (float && width > 2);
-  const takesDates = type.typeId === Type.Timestamp && scale === 3;
+  const words = width >= 8 && !float ? new Int32Array(body.buffer) : undefined;
+  const [shortcut, stride] = [shortcutFor(type), width / 4];
   for (let i = 0; i < values.length; i++) {
-    const value = values[i];
-    if (isNull(value)) continue;
-    const number = takesNumbers ? value : takesDates && value instanceof Date && value.getTime();
-    if (typeof number === 'number' && !words) {
-      body[i] = number;
-      if (body[i] === number) continue;
-    } else if (words && Number.isSafeInteger(number) && (signed || (number as number) >= 0)) {
-      words[2 * i] = number as number;
-      words[2 * i + 1] = Math.floor((number as number) / 2 ** 32);
+    if (isNull(values[i])) continue;
+    const stored = shortcut(values[i]) as number;
+    if (typeof stored === (words ? 'bigint' : 'number')) {
+      body[i] = stored;
+      if (body[i] === stored) continue;
+    } else if (words && Number.isSafeInteger(stored) && (signed || stored >= 0)) {
+      words[i * stride] = stored;
+      words[i * stride + 1] = Math.floor(stored / 2 ** 32);
+      for (let word = 2; stored < 0 && word < stride; word++) words[i * stride + word] = -1;
       continue;
-    } else if (words && typeof number === 'bigint') {
-      body[i] = number;
-      if (body[i] === number) continue;
     }
-    storeScalar(body, i, body.length / values.length, toScalar(value, type) ?? refuse(i, value, type));
+    storeScalar(body, i, body.length / values.length, toScalar(values[i], type) ?? refuse(i, values[i], type));
   }
   return finish(type, values, undefined, body);
 }
@@ -187,7 +209,11 @@ function unionData(type: AnyType, values: readonly unknown[], refuse: Refuse): D
   if (members.includes(-1)) refuse(members.indexOf(-1), values[members.indexOf(-1)], type);
   // Every member has a place for every row, which a dense union allows too.
   const children = type.children.map((member, place) =>
-    build(values.map((value, i) => (members[i] === place ? value : null)), member.type, refuse),
+    build(
+      values.map((value, i) => (members[i] === place ? value : null)),
+      member.type,
+      refuse,
+    ),
   );
   const typeIds = Int8Array.from(members, (place) => type.typeIds[place]);
   const offsets = isDense(type) ? Int32Array.from(members.keys()) : undefined;

@@ -48,4 +48,3 @@ export function plainValue(scalar: Scalar, anyType: DataType): unknown {
   const text = isoText(numericOf(type).scale === 0 ? scalar * BigInt(MS_PER_DAY) : scalar, 3);
   return text.replace('T00:00:00.000', '');
 }
-

@@ -76,7 +76,13 @@ interface Property {
 }
 
 /** Deals rows [from, end) out to their properties' `values`, which begin at row `start`. Gives how many there were. */
-function spreadRows(rows: readonly unknown[], start: number, from: number, end: number, find: (name: string) => Property): number {
+function spreadRows(
+  rows: readonly unknown[],
+  start: number,
+  from: number,
+  end: number,
+  find: (name: string) => Property,
+): number {
   // Rows nearly always have the properties of the row before, in the same order.
   const expected: Property[] = [];
   let found = 0;

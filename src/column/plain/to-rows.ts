@@ -129,7 +129,10 @@ function* readRows(scope: Scope, table: TableLike, int64: Reading['int64']): Wor
   const charge = (more: number): void => {
     bytes += more;
     if (bytes > budget.maxMemory) {
-      fail('LIMIT_EXCEEDED', `These rows need more than ${budget.maxMemory} bytes, the maxMemory. Give toRows a slice at a time.`);
+      fail(
+        'LIMIT_EXCEEDED',
+        `These rows need more than ${budget.maxMemory} bytes, the maxMemory. Give toRows a slice at a time.`,
+      );
     }
     // Long lists and long text take time too.
     if (bytes - checkedBytes < STEP_VALUES * SLOT_BYTES) return;

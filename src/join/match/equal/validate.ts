@@ -1,8 +1,8 @@
 import { fail, show } from '../../../base/errors.js';
 import type { FrameColumn } from '../../../column/frame-column.js';
 import { gatherColumn } from '../../../column/gather.js';
+import { plainValue } from '../../../column/plain/plain-value.js';
 import { scalarAt } from '../../../column/plain/scalars.js';
-import { plainValue } from '../../../column/plain/to-rows.js';
 import type { Scope } from '../../../engine/scope.js';
 import type { Work } from '../../../engine/work.js';
 import type { JoinOptions } from '../../options.js';

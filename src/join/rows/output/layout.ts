@@ -1,8 +1,9 @@
 // Where each property of the two sides goes in an output row.
+
+import { type Copy, copyOf, MAX_TEMPLATE_WIDTH, MAX_TEMPLATES, makeTemplate } from '../../../column/plain/template.js';
 import type { NamingOptions } from '../../options.js';
 import { nameOutput } from '../../output/names.js';
 import type { Row } from '../match/keys.js';
-import { type Copy, copyOf, MAX_TEMPLATE_WIDTH, MAX_TEMPLATES, makeTemplate } from '../../../column/plain/template.js';
 
 /** A shorter output gains too little from a template to take one of the few that there can be. */
 const TEMPLATE_ROWS = 32;

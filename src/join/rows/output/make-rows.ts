@@ -1,10 +1,11 @@
 // The four kinds of output: merged rows, rows from `select`, rows with their matches nested, and the left's own rows.
+
+import { addProperty, cloneTemplate, copyProperties } from '../../../column/plain/template.js';
 import { type RowBudget, STEP_ROWS } from '../budget.js';
 import { propertyOf, type Row } from '../match/keys.js';
 import type { Pairs } from '../match/pairs.js';
 import type { Layout, SideLayout } from './layout.js';
 import { STEP_PROPERTIES } from './properties.js';
-import { addProperty, cloneTemplate, copyProperties } from '../../../column/plain/template.js';
 
 /** Adds the properties that a row has, or with no row a null for each property of its side. */
 function addSide(merged: Row, row: Row | null, side: SideLayout): void {
