@@ -1,19 +1,28 @@
 import { DurableObject } from 'cloudflare:workers';
-import { Owner, type OwnerState } from './owner/owner.js';
+import { Owner } from './owner/owner.js';
+import type { OwnerState } from './owner/state.js';
 import type {
   Change,
+  Claim,
   Copy,
   CopyPosition,
   CursorStub,
+  LoggedRemoval,
+  Mutation,
+  Outcome,
   Page,
   Parcel,
   Ranging,
   Read,
   Release,
+  Start,
+  StoredLayout,
+  Terms,
+  Write,
 } from './protocol/messages.js';
-import { answer, type Reply, type StoredLayout, type Terms, unwrap, type Write } from './protocol/messages.js';
 import type { Storage } from './protocol/platform.js';
-import { StateRecord } from './protocol/state-record.js';
+import { answer, type Reply, unwrap } from './protocol/replies.js';
+import { StateRecord } from './storage/state-record.js';
 import { TabletServer, type TabletState } from './tablet/tablet-server.js';
 
 /** `DurableObject`, typed so that `DurableObjectNamespace<Tablet>` compiles with Cloudflare's types, and all else without. */
@@ -38,7 +47,7 @@ export class Tablet extends Base {
     this.#tablet = new TabletServer(storage, env as object, this.#record as StateRecord<TabletState>);
   }
 
-  /** Called by the runtime, to finish an interrupted change or to discard what an insert left behind. */
+  /** Called by the runtime, to finish interrupted work, to erase what is no longer needed, or to split a large tablet. */
   async alarm(): Promise<void> {
     await (this.#record.get()?.role === 'owner' ? this.#owner : this.#tablet).alarm();
   }
@@ -49,8 +58,18 @@ export class Tablet extends Base {
   }
 
   /** @internal */
-  change(terms: Terms, change: Change): Promise<Reply<StoredLayout | undefined>> {
+  change(terms: Terms, change: Change): Promise<Reply<Outcome>> {
     return answer(() => this.#owner.change(terms, change));
+  }
+
+  /** @internal Gives an insert's epoch. */
+  claim(terms: Terms, claim: Claim): Promise<Reply<number>> {
+    return answer(() => this.#owner.claim(terms, claim));
+  }
+
+  /** @internal */
+  removals(epoch: number): Promise<Reply<LoggedRemoval[]>> {
+    return answer(() => this.#owner.removals(epoch));
   }
 
   /** @internal */
@@ -59,13 +78,23 @@ export class Tablet extends Base {
   }
 
   /** @internal */
-  start(state: Pick<TabletState, 'version' | 'origin'>): Promise<Reply<void>> {
+  start(state: Start): Promise<Reply<void>> {
     return answer(() => this.#tablet.start(state));
   }
 
   /** @internal Gives the most memory that it counted. */
   write(terms: Terms, write: Write): Promise<Reply<number>> {
     return answer(() => this.#tablet.write(terms, write));
+  }
+
+  /** @internal Gives the rows that it removed. */
+  mutate(mutation: Mutation): Promise<Reply<number>> {
+    return answer(() => this.#tablet.mutate(mutation));
+  }
+
+  /** @internal */
+  ids(after: number): Promise<Reply<{ ids: string[]; next?: number }>> {
+    return answer(() => this.#tablet.ids(after));
   }
 
   /** @internal */

@@ -77,7 +77,10 @@ export function* filterFrame(scope: Scope, frame: Frame, conditions: readonly Co
 }
 
 /** The rows of a resident Bool column that are true, and so not null. */
-export function trueRows(scope: Scope, { values, validity, length }: Resident): Indices {
+export function trueRows(
+  scope: Scope,
+  { values, validity, length }: Pick<Resident, 'values' | 'validity' | 'length'>,
+): Indices {
   const keep = keepAll(scope, length);
   const count = scope.use(filterModule).keepHits(keep, length, values, false, validity, false);
   const rows = listRows(scope, keep, length, count);

@@ -46,6 +46,13 @@ export class ValueSet {
     return this.accepts.subarray(this.#placeOf(min), this.#placeOf(max) + 1).includes(1);
   }
 
+  /** Whether the set may have a value above `min` and below `max`. An end that is undefined does not bound it. */
+  hasBetween(min: Scalar | undefined, max: Scalar | undefined): boolean {
+    const first = min === undefined ? 0 : this.#placeOf(min);
+    const last = max === undefined ? this.accepts.length - 1 : this.#placeOf(max);
+    return this.accepts.subarray(first + (first % 2), last - (last % 2) + 1).includes(1);
+  }
+
   /** Whether the set has every value from `min` to `max`, both included. */
   covers(min: Scalar, max: Scalar): boolean {
     return !this.accepts.subarray(this.#placeOf(min), this.#placeOf(max) + 1).includes(0);

@@ -147,7 +147,7 @@ test('bad arguments are refused, and change nothing', async () => {
   await rejectsCode(table.insert(trips(0, 5), { timeout: 0 }), 'TIMEOUT_EXCEEDED');
   await rejectsCode(table.scan({ index: 'nope' }), 'INVALID_ARGUMENT', /no index "nope".*"base"/);
   await rejectsCode(table.scan({ columns: ['nope'] }), 'UNKNOWN_COLUMN');
-  await rejectsCode(table.scan({ where: 1 }), 'INVALID_ARGUMENT', /no option "where"/);
+  await rejectsCode(table.scan({ where: 1 }), 'INVALID_ARGUMENT', /"where"/);
   await rejectsCode(table.addIndex('base', BY_CITY), 'INVALID_ARGUMENT', /already/);
   await rejectsCode(table.splitTablet(-1), 'INVALID_ARGUMENT');
   assert.equal(await counts(table), [0, 0, 0, 0]);
@@ -164,9 +164,9 @@ test('the stored copy of format 1 still reads, and a later format is refused', a
   await assertHolds(table, trips(0, 20));
 
   const [name] = await cluster.objects('format 1');
-  await cluster.sql(name, 'UPDATE arrow_join SET format = 2');
+  await cluster.sql(name, 'UPDATE arrow_join SET format = 3');
   await cluster.call('restart', [name]).catch(() => {});
-  await rejectsCode(table.scan(), 'BAD_DATA', /format 2.*reads 1/);
+  await rejectsCode(table.scan(), 'BAD_DATA', /format 3.*reads 1 and 2/);
 });
 
 test.run();

@@ -1,8 +1,10 @@
 // Reading the tablets of an index: by a caller, or by a tablet that needs its part of another table.
+import { fail, show } from '../../base/errors.js';
 import { BLOCK_BYTES, totalBytes } from '../protocol/blocks.js';
 import { type Call, CONNECTIONS, messageBytes } from '../protocol/call.js';
 import type { Index } from '../protocol/layout.js';
-import { type CursorStub, type Page, type Read, TurnedAway } from '../protocol/messages.js';
+import type { CursorStub, Page, Read } from '../protocol/messages.js';
+import { TurnedAway } from '../protocol/replies.js';
 import type { TableLink } from './table-link.js';
 
 /** The share of `maxMemory` that reading one more tablet at once calls for. */
@@ -39,7 +41,8 @@ async function* readTablet(
       opened = await open(call, link, index.tablets[tablet], { ...read, version: index.version });
     } catch (error) {
       if (!(error instanceof TurnedAway)) throw error;
-      const newer = (await retry(index.version)).index(index.name);
+      const newer = (await retry(index.version)).indexes.find((other) => other.is(index));
+      if (!newer) fail('SOURCE_CHANGED', `The index ${show(index.name)} was dropped during the read. Read again.`);
       if (newer.version === index.version) continue;
       for (const successor of newer.successors(index, tablet)) yield* readTablet(call, link, newer, successor, reader);
       return;

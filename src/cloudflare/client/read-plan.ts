@@ -2,21 +2,21 @@
 
 import type { Table } from 'apache-arrow/table';
 import { fail, show, showAll } from '../../base/errors.js';
-import { Frame } from '../../column/frame.js';
 import { gatherTable } from '../../column/gather.js';
-import { readSource } from '../../column/table/source.js';
 import type { TableLike } from '../../column/table/table-like.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
+import { readWhere, type Where } from '../../filter/where.js';
+import { distinctRows } from '../../group/distinct.js';
 import { JoinCall } from '../../join/call.js';
 import { filtersLeft, JOIN_RULES } from '../../join/options.js';
 import { describeOutput, noRows } from '../../join/output/columns.js';
 import { RangeRouter } from '../../route/range-router.js';
-import { emptyTable, encodeBlocks, selectColumns, totalBytes } from '../protocol/blocks.js';
+import { emptyTable, encodeBlocks, pickColumns, totalBytes } from '../protocol/blocks.js';
 import type { Call } from '../protocol/call.js';
+import { Filter, type PlainCondition, toPlainConditions } from '../protocol/conditions.js';
 import { type Index, type Layout, Splitter } from '../protocol/layout.js';
 import type { JoinShape, RemoteSide } from '../protocol/messages.js';
-import { distinctRows } from './distinct.js';
 import type { Reader } from './read-index.js';
 import type { TableLink } from './table-link.js';
 
@@ -25,6 +25,29 @@ export interface ReadPlan {
   readonly index: Index;
   readonly reader: Reader;
   readonly empty: Table;
+}
+
+/** A caller's `where`, checked against the table's columns. */
+export function readFilter({ empty }: Layout, where: Where = {}): PlainCondition[] {
+  return toPlainConditions(readWhere(where, empty.schema, 'the table'));
+}
+
+/** Sends a filter along with each read, and skips the tablets whose ranges it rules out. */
+export function filtered(where: readonly PlainCondition[], reader: Reader): Reader {
+  const { tests } = new Filter(where);
+  return (index, tablet) => {
+    const read = index.mayPass(tablet, tests) ? reader(index, tablet) : undefined;
+    return read && { ...read, where };
+  };
+}
+
+/** The first of the indexes of which `reader` asks the smallest share of the tablets. */
+export function narrowest(indexes: readonly Index[], reader: Reader): Index {
+  if (indexes.length === 1) return indexes[0];
+  const shares = indexes.map(
+    (index) => index.tablets.filter((_, tablet) => reader(index, tablet)).length / index.tablets.length,
+  );
+  return indexes[shares.indexOf(Math.min(...shares))];
 }
 
 /** The right's keys that pair with an index's, if the index is ranged on keys of the join alone. */
@@ -66,39 +89,58 @@ function encode({ scope }: Call, table: Table): Uint8Array[] {
   return blocks;
 }
 
-function* noRowsOf(scope: Scope, { empty }: Layout, columns: readonly string[]): Work<Table> {
-  return yield* gatherTable(scope, selectColumns(Frame.of(scope, yield* readSource(scope, empty)), columns));
-}
-
-/** Asks each tablet of an index for some columns of its rows, or for all. */
-export function planScan(call: Call, layout: Layout, name: string, columns?: readonly string[]): ReadPlan {
-  const empty = columns ? call.run((scope) => noRowsOf(scope, layout, columns)) : layout.empty;
-  return { index: layout.index(name), reader: () => ({ columns }), empty };
+/** Asks each tablet for some columns of the rows that pass. Without an index's `name`, the filter picks the index. */
+export function planScan(
+  call: Call,
+  layout: Layout,
+  where: readonly PlainCondition[],
+  name?: string,
+  columns?: readonly string[],
+): ReadPlan {
+  const empty = columns ? call.run((scope) => pickColumns(scope, layout.empty, columns)) : layout.empty;
+  const reader = filtered(where, () => ({ columns }));
+  return { index: name === undefined ? narrowest(layout.indexes, reader) : layout.index(name), reader, empty };
 }
 
 /** Sends a plain right side to every tablet or, where an index is ranged on the keys, only its own rows to each. */
-export function planGlobalJoin(call: Call, layout: Layout, input: TableLike, given: JoinShape): ReadPlan {
+export function planGlobalJoin(
+  call: Call,
+  layout: Layout,
+  where: readonly PlainCondition[],
+  input: TableLike,
+  given: JoinShape,
+): ReadPlan {
   const { shape, empty, right } = call.run((scope) => prepareJoin(scope, layout, input, given));
   const { how } = shape;
   const [ranged] = rangedIndexes(layout, shape);
   const keepsUnmatched = how === 'left' || how === 'anti';
   const none = keepsUnmatched ? encode(call, emptyTable(right.schema)) : undefined;
 
-  const whole = ranged || right.numRows === 0 ? undefined : encode(call, right);
+  let whole: Uint8Array[] | undefined;
   const shares = new Map<Index, Map<number, Uint8Array[]>>();
   const shareOf = (index: Index, tablet: number): Uint8Array[] | undefined => {
+    const keys = pairedKeys(index, shape);
+    if (!keys) {
+      if (right.numRows > 0) whole ??= encode(call, right);
+      return whole;
+    }
     if (!shares.has(index)) {
-      const splitter = new Splitter({ keys: pairedKeys(index, shape) as string[], ranges: index.ranges.toJSON() });
+      const splitter = new Splitter({ keys, ranges: index.ranges.toJSON() });
       const parts = splitter.split(call.scope, right);
       shares.set(index, new Map(parts.map((part) => [part.tablet, encode(call, part.rows)])));
     }
     return shares.get(index)?.get(tablet);
   };
-  const reader: Reader = (index, tablet) => {
-    const blocks = (ranged ? shareOf(index, tablet) : whole) ?? none;
+  const reader = filtered(where, (index, tablet) => {
+    const blocks = shareOf(index, tablet) ?? none;
     return blocks && { join: { shape, right: blocks } };
-  };
-  return { index: ranged ?? layout.indexes[0], reader, empty };
+  });
+  const byFilter = narrowest(
+    layout.indexes,
+    filtered(where, () => ({})),
+  );
+  const candidates = ranged && where.length > 0 ? [ranged, byFilter] : [ranged ?? byFilter];
+  return { index: narrowest(candidates, reader), reader, empty };
 }
 
 function findPair(left: Layout, right: Layout, shape: JoinShape): [Index, Index] | undefined {
@@ -114,6 +156,7 @@ function findPair(left: Layout, right: Layout, shape: JoinShape): [Index, Index]
 export async function planRangeJoin(
   call: Call,
   left: TableLink,
+  where: readonly PlainCondition[],
   right: TableLink,
   shape: JoinShape,
 ): Promise<ReadPlan> {
@@ -136,5 +179,5 @@ export async function planRangeJoin(
     const remote: RemoteSide = { table: right.name, owner, layout: layout.stored, index: name, columns, within };
     return { join: { shape, right: none, remote } };
   };
-  return { index: ours, reader, empty: prepared.empty };
+  return { index: ours, reader: filtered(where, reader), empty: prepared.empty };
 }

@@ -1,23 +1,32 @@
 import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Schema } from 'apache-arrow/schema';
-import { Budget } from '../../base/budget.js';
-import { fail, show } from '../../base/errors.js';
+import { type ArrowJoinError, fail, show } from '../../base/errors.js';
 import { LIMIT_RULES, type Limits } from '../../base/limits.js';
-import { CALLBACK, checkOptions, checkValue, NAMES, oneOf, type Rule, TEXT, TEXT_LIST } from '../../base/options.js';
+import {
+  CALLBACK,
+  checkOptions,
+  checkValue,
+  NAMES,
+  OBJECT,
+  oneOf,
+  type Rule,
+  TEXT,
+  TEXT_LIST,
+} from '../../base/options.js';
 import { SCHEMA, type TableLike } from '../../column/table/table-like.js';
-import { Decoder } from '../../io/ipc/decoder.js';
-import { Repacker } from '../../io/ipc/repacker.js';
+import type { Where } from '../../filter/where.js';
 import { type JoinOptions, KEY_RULES, keyNames, NAMING_RULES } from '../../join/options.js';
-import { inputOf } from '../../memory-table/input.js';
 import { RANGES, type RangeRouter } from '../../route/range-router.js';
-import { BLOCK_BYTES, decodeSchema, encodeSchema } from '../protocol/blocks.js';
+import { decodeSchema, encodeSchema } from '../protocol/blocks.js';
 import { Call, inParallel } from '../protocol/call.js';
 import { BASE, defineIndex } from '../protocol/layout.js';
-import { type Change, type JoinShape, type ShardStats, type StoredLayout, TurnedAway } from '../protocol/messages.js';
+import type { JoinShape, LayoutRequest, ShardStats, StoredLayout } from '../protocol/messages.js';
 import type { NamespaceLike } from '../protocol/platform.js';
-import { readIndex } from './read-index.js';
-import { planGlobalJoin, planRangeJoin, planScan, type ReadPlan } from './read-plan.js';
-import { ownerOf, TableLink } from './table-link.js';
+import { TurnedAway } from '../protocol/replies.js';
+import { deleteRows, upsertRows } from './mutate.js';
+import { readBatches } from './read-batches.js';
+import { planGlobalJoin, planRangeJoin, planScan, type ReadPlan, readFilter } from './read-plan.js';
+import { ownerOf, requestChange, TableLink } from './table-link.js';
 import { Insert } from './write.js';
 
 /** The limits of a call that moves rows, and a way to learn what it cost. */
@@ -52,38 +61,43 @@ const NAMESPACE: Rule = [
   'the Durable Object binding of the Tablet class',
 ];
 const SHARD_RULES = { ...LIMIT_RULES, onStats: CALLBACK };
+const WRITE_RULES = { id: NAME, ...SHARD_RULES };
+const CREATE_RULES = {
+  schema: SCHEMA,
+  keys: COLUMNS,
+  ranges: RANGES,
+  tabletBytes: [(value) => typeof value === 'number' && value > 0, 'a number above 0, or Infinity'] as Rule,
+  ifExists: oneOf('error', 'open'),
+  ...LIMIT_RULES,
+};
 const JOIN_RULES = {
   ...KEY_RULES,
   how: oneOf('inner', 'left', 'semi', 'anti'),
   ...NAMING_RULES,
   columns: COLUMNS,
+  where: OBJECT,
   onStats: CALLBACK,
 };
 
-type Request = Change extends infer Each
-  ? Each extends Change
-    ? Omit<Each, 'owner' | 'table' | 'token'>
-    : never
-  : never;
+/** The default `tabletBytes`. Writes to a tablet wait while it splits, and an index has at most 1,024 tablets. */
+const TABLET_BYTES = 2 ** 28;
 
-/** Has a table's owner carry out a change, and returns the new layout. */
-async function requestChange(
-  namespace: NamespaceLike,
-  table: string,
-  request: Request,
-  limits?: Limits,
-): Promise<StoredLayout | undefined> {
-  const call = new Call(limits);
-  const change = { ...request, owner: ownerOf(namespace, table), table, token: crypto.randomUUID() };
-  try {
-    return await call.ask(namespace, change.owner.name, (owner, terms) => owner.change(terms, change));
-  } catch (error) {
-    if (error instanceof TurnedAway) fail('BAD_DATA', `A tablet of ${show(table)} has lost its storage.`);
-    if (call.budget.signal?.aborted) {
-      new Call(undefined).ask(namespace, change.owner.name, (owner) => owner.cancel(change.token)).catch(() => {});
-    }
-    throw error;
-  }
+function findLayout(call: Call, namespace: NamespaceLike, name: string): Promise<StoredLayout | undefined> {
+  return call.ask(namespace, ownerOf(namespace, name).name, (stub, terms) => stub.layout(terms, 0));
+}
+
+/** Refuses to open, in place of a new table, one with other columns or keys. */
+function checkSameShape(name: string, found: StoredLayout, schema: string, keys: readonly string[]): void {
+  const describe = (text: string, names: readonly string[]): string => {
+    const columns = decodeSchema(text).schema.fields.map((field) => `${JSON.stringify(field.name)} ${field.type}`);
+    return `the columns ${columns.join(', ')} and the keys ${JSON.stringify(names)}`;
+  };
+  const [actual, wanted] = [describe(found.schema, found.indexes[0].keys), describe(schema, keys)];
+  if (actual === wanted) return;
+  fail(
+    'SCHEMA_MISMATCH',
+    `The table ${show(name)} exists with ${actual}, not ${wanted}. Drop it, or use another name.`,
+  );
 }
 
 /**
@@ -101,17 +115,43 @@ export class ShardedTable {
   static async create(
     namespace: NamespaceLike,
     name: string,
-    options: { schema: Schema; keys: string[]; ranges?: RangeRouter } & Limits,
+    options: {
+      schema: Schema;
+      keys: string[];
+      ranges?: RangeRouter;
+      /** A tablet that grows past this many bytes splits itself: 256 MiB by default, and never with Infinity. */
+      tabletBytes?: number;
+      /** `open` opens a table of this name that has the same columns and keys. The default is `error`. */
+      ifExists?: 'error' | 'open';
+    } & Limits,
   ): Promise<ShardedTable> {
     checkValue('The namespace', namespace, NAMESPACE);
     checkValue('The name of a table', name, NAME);
-    checkOptions('create', options, { schema: SCHEMA, keys: COLUMNS, ranges: RANGES, ...LIMIT_RULES });
+    checkOptions('create', options, CREATE_RULES);
     checkValue('The option "schema" of create', options?.schema, SCHEMA);
     checkValue('The option "keys" of create', options.keys, COLUMNS);
     const schema = encodeSchema(options.schema);
     const base = defineIndex(decodeSchema(schema).schema, BASE, options.keys, options.ranges);
-    const layout = await requestChange(namespace, name, { kind: 'create', schema, base }, options);
-    return new ShardedTable(new TableLink(namespace, name, layout as StoredLayout));
+    const { tabletBytes = TABLET_BYTES, ifExists } = options;
+    const call = new Call(options);
+    const find = async (): Promise<StoredLayout | undefined> =>
+      ifExists === 'open' ? findLayout(call, namespace, name) : undefined;
+    let layout = await find();
+    try {
+      const request = {
+        kind: 'create',
+        schema,
+        base,
+        tabletBytes: tabletBytes < Infinity ? tabletBytes : undefined,
+      } as const;
+      layout ??= (await requestChange(call, namespace, name, request)).layout as StoredLayout;
+    } catch (error) {
+      // Another caller may have made it first.
+      if ((error as ArrowJoinError).code === 'INVALID_ARGUMENT') layout = await find();
+      if (!layout) throw error;
+    }
+    checkSameShape(name, layout, schema, options.keys);
+    return new ShardedTable(new TableLink(namespace, name, layout));
   }
 
   /** Opens a table that exists. */
@@ -119,8 +159,7 @@ export class ShardedTable {
     checkValue('The namespace', namespace, NAMESPACE);
     checkValue('The name of a table', name, NAME);
     checkOptions('open', options, LIMIT_RULES);
-    const { name: owner } = ownerOf(namespace, name);
-    const layout = await new Call(options).ask(namespace, owner, (stub, terms) => stub.layout(terms, 0));
+    const layout = await findLayout(new Call(options), namespace, name);
     if (!layout) fail('INVALID_ARGUMENT', `There is no table ${show(name)}. Make it with ShardedTable.create.`);
     return new ShardedTable(new TableLink(namespace, name, layout));
   }
@@ -132,30 +171,51 @@ export class ShardedTable {
 
   /**
    * Adds rows to every index. It is atomic on each tablet, and not across them: after a failure, repeat it with the same
-   * `id` and rows, which adds only what is missing.
+   * `id` and rows, which adds only what is missing. The same `id` with other rows is refused.
    */
   async insert(rows: TableLike | AsyncIterable<TableLike>, options?: { id?: string } & ShardOptions): Promise<void> {
-    checkOptions('insert', options, { id: NAME, ...SHARD_RULES });
+    checkOptions('insert', options, WRITE_RULES);
     const call = new Call(options);
     await new Insert(call, this.#link, options?.id).run(rows);
     options?.onStats?.(call.stats);
   }
 
-  /** Every row, tablet by tablet in the order of an index's ranges. */
-  scan(options?: { columns?: string[]; index?: string } & ShardOptions): AsyncIterable<RecordBatch> {
-    checkOptions('scan', options, { columns: COLUMNS, index: TEXT, ...SHARD_RULES });
-    const { columns, index: name = BASE } = options ?? {};
+  /**
+   * Replaces the rows that have the same base keys as any of `rows`, in every index, and adds the others. After a
+   * failure, repeat it with the same `id`.
+   */
+  async upsert(rows: TableLike | AsyncIterable<TableLike>, options?: { id?: string } & ShardOptions): Promise<void> {
+    checkOptions('upsert', options, WRITE_RULES);
+    const call = new Call(options);
+    await upsertRows(call, this.#link, rows, options?.id);
+    options?.onStats?.(call.stats);
+  }
+
+  /** Removes the rows that pass a filter from every index, and returns how many. After a failure, repeat it with the same `id`. */
+  async delete(where: Where, options?: { id?: string } & ShardOptions): Promise<number> {
+    checkOptions('delete', options, WRITE_RULES);
+    const call = new Call(options);
+    const removed = await deleteRows(call, this.#link, where, options?.id);
+    options?.onStats?.(call.stats);
+    return removed;
+  }
+
+  /** The rows that pass `where`, tablet by tablet in the order of an index's ranges. Without `index`, `where` picks it. */
+  scan(options?: { columns?: string[]; index?: string; where?: Where } & ShardOptions): AsyncIterable<RecordBatch> {
+    checkOptions('scan', options, { columns: COLUMNS, index: TEXT, where: OBJECT, ...SHARD_RULES });
+    const { columns, index: name } = options ?? {};
     const link = this.#link;
-    return this.#read(new Call(options), options, true, async (call) => {
-      const layout = link.layout.indexes.some((index) => index.name === name) ? link.layout : await link.reload(call);
-      return planScan(call, layout, name, columns);
+    const where = readFilter(link.layout, options?.where);
+    return this.#read(new Call(options), options, true, [link], async (call) => {
+      if (name !== undefined && !link.layout.indexes.some((index) => index.name === name)) await link.reload(call);
+      return planScan(call, link.layout, where, name, columns);
     });
   }
 
-  /** Joins beside the data, with this table on the left. Rows come in any order. */
+  /** Joins beside the data, with this table's rows that pass `where` on the left. Rows come in any order. */
   join(
     right: TableLike | ShardedTable,
-    options: { how?: 'inner' | 'left' | 'semi' | 'anti' } & ShardOptions &
+    options: { how?: 'inner' | 'left' | 'semi' | 'anti'; where?: Where } & ShardOptions &
       Pick<
         JoinOptions,
         'on' | 'leftOn' | 'rightOn' | 'suffix' | 'prefix' | 'clash' | 'indicator' | 'columns' | 'nullsEqual'
@@ -175,10 +235,12 @@ export class ShardedTable {
       columns,
       nullsEqual,
     };
-    return this.#read(new Call(options), options, false, async (call) =>
+    const where = readFilter(this.#link.layout, options.where);
+    const links = right instanceof ShardedTable ? [this.#link, right.#link] : [this.#link];
+    return this.#read(new Call(options), options, false, links, async (call) =>
       right instanceof ShardedTable
-        ? planRangeJoin(call, this.#link, right.#link, shape)
-        : planGlobalJoin(call, this.#link.layout, right, shape),
+        ? planRangeJoin(call, this.#link, where, right.#link, shape)
+        : planGlobalJoin(call, this.#link.layout, where, right, shape),
     );
   }
 
@@ -189,6 +251,13 @@ export class ShardedTable {
     checkValue('The option "keys" of addIndex', options?.keys, COLUMNS);
     const ranging = defineIndex(this.schema, name, options.keys, options.ranges);
     this.#link.adopt(await this.#change({ kind: 'addIndex', uid: this.#uid, name, ranging }, options));
+  }
+
+  /** Erases an index other than the base. Its name is then free. */
+  async dropIndex(name: string, options?: Limits): Promise<void> {
+    checkValue('The name of an index', name, NAME);
+    checkOptions('dropIndex', options, LIMIT_RULES);
+    this.#link.adopt(await this.#change({ kind: 'dropIndex', uid: this.#uid, name }, options));
   }
 
   /** Cuts a tablet in two at its median key. Later tablets' numbers rise by one, and inserts into it wait. */
@@ -233,36 +302,18 @@ export class ShardedTable {
     return this.#link.layout.stored.uid;
   }
 
-  #change(request: Request, limits?: Limits): Promise<StoredLayout | undefined> {
-    return requestChange(this.#link.namespace, this.#link.name, request, limits);
+  async #change(request: LayoutRequest, limits?: Limits): Promise<StoredLayout | undefined> {
+    return (await requestChange(new Call(limits), this.#link.namespace, this.#link.name, request)).layout;
   }
 
-  /** Reads by a plan, and gives the tablets' blocks as batches of one schema. */
   async *#read(
     call: Call,
     options: ShardOptions | undefined,
     ordered: boolean,
+    links: readonly TableLink[],
     plan: (call: Call) => Promise<ReadPlan>,
   ): AsyncGenerator<RecordBatch, void> {
-    const { budget } = call;
-    try {
-      budget.check();
-      const { index, reader, empty } = await plan(call);
-      const repacker = new Repacker(budget, { blockRows: Infinity, blockBytes: 2 * BLOCK_BYTES }, 'share');
-      const packed = [...repacker.push(inputOf(empty.schema, []))];
-      for await (const bytes of readIndex(call, this.#link, index, reader, { ordered })) {
-        for (const input of new Decoder(new Budget(call.limits)).read(bytes, true))
-          packed.push(...repacker.push(input));
-        for (const { batch } of [...packed.splice(0), ...repacker.flush()]) {
-          call.output.addRows(batch.numRows);
-          yield batch;
-          budget.check();
-        }
-      }
-      for (const { batch } of repacker.finish()) yield batch;
-      options?.onStats?.(call.stats);
-    } finally {
-      call.close();
-    }
+    yield* readBatches(call, links, plan, ordered);
+    options?.onStats?.(call.stats);
   }
 }

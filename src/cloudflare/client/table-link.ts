@@ -1,8 +1,9 @@
 import { fail, show } from '../../base/errors.js';
-import type { Call } from '../protocol/call.js';
+import { Call } from '../protocol/call.js';
 import { Layout } from '../protocol/layout.js';
-import type { StoredLayout } from '../protocol/messages.js';
+import type { LayoutRequest, MutationRequest, Outcome, StoredLayout } from '../protocol/messages.js';
 import { type Address, addressOf, type NamespaceLike } from '../protocol/platform.js';
+import { TurnedAway } from '../protocol/replies.js';
 
 /** How often a caller may be turned away with no change of layout to show for it. */
 const MAX_REFUSALS = 12;
@@ -17,6 +18,34 @@ export function ownerOf(namespace: NamespaceLike, table: string): Address {
 /** Refuses to go on with a table that has been dropped, even if another has taken its name. */
 export function checkSameTable(table: string, uid: string, now?: StoredLayout): asserts now is StoredLayout {
   if (now?.uid !== uid) fail('SOURCE_CHANGED', `The table ${show(table)} has been dropped since it was opened.`);
+}
+
+/** A caller's id as it is stored. Quoting lets any string through SQLite unchanged, and parts it from the ids that we make. */
+export function quoteId(id: string | undefined): string | undefined {
+  return id === undefined ? id : JSON.stringify(id);
+}
+
+/** Has a table's owner carry out a change. */
+export async function requestChange(
+  call: Call,
+  namespace: NamespaceLike,
+  table: string,
+  request: LayoutRequest | MutationRequest,
+): Promise<Outcome> {
+  const owner = ownerOf(namespace, table);
+  const token = crypto.randomUUID();
+  let sent = 0;
+  try {
+    return await call.ask(namespace, owner.name, (stub, terms) =>
+      stub.change(terms, { ...request, owner, table, token, again: sent++ > 0 }),
+    );
+  } catch (error) {
+    if (error instanceof TurnedAway) fail('BAD_DATA', `A tablet of ${show(table)} has lost its storage.`);
+    if (call.budget.signal?.aborted) {
+      new Call(undefined).ask(namespace, owner.name, (stub) => stub.cancel(token)).catch(() => {});
+    }
+    throw error;
+  }
 }
 
 /** The way to a table, and the newest layout seen of it. */
@@ -54,10 +83,7 @@ export class TableLink {
       if (refusals > MAX_REFUSALS) {
         fail('FETCH_FAILED', `A tablet of ${show(this.name)} is held by a change that cannot finish. Try again later.`);
       }
-      if (refusals > 1) {
-        const pause = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** refusals);
-        await call.budget.wait(new Promise((resolve) => setTimeout(resolve, pause)));
-      }
+      if (refusals > 1) await call.pause(Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** refusals));
       return layout;
     };
   }

@@ -1,18 +1,20 @@
 // The sender's side of an insert. Rows that fit one chunk take one write to each tablet. More are written a chunk at a
 // time, hidden, and then committed.
+//
+// Every index must put the insert in the same place among deletes and upserts, and so must a repeat of it. So it first
+// asks the owner for its epoch, unless it has no id and the table has one index.
 
-import { pull } from '../../base/pull.js';
+import { fail } from '../../base/errors.js';
 import type { TableLike } from '../../column/table/table-like.js';
 import { decodeTable } from '../../io/ipc/bytes.js';
-import { Repacker } from '../../io/ipc/repacker.js';
-import { isStream, open } from '../../io/ipc/sources.js';
-import { conform, inputOf, isBlank, readInput } from '../../memory-table/input.js';
-import { inScope } from '../../memory-table/insert.js';
-import { encodeBlocks, LEAST_ROW_BYTES } from '../protocol/blocks.js';
+import { checkRowSizes, encodeBlocks } from '../protocol/blocks.js';
 import { Call, inParallel, messageBytes } from '../protocol/call.js';
-import { BASE, type Layout } from '../protocol/layout.js';
-import { type Block, TurnedAway } from '../protocol/messages.js';
-import type { TableLink } from './table-link.js';
+import type { Index, Layout } from '../protocol/layout.js';
+import type { Block, Write } from '../protocol/messages.js';
+import { TurnedAway } from '../protocol/replies.js';
+import { chunksOf, type Rows } from './chunks.js';
+import { Digest } from './digest.js';
+import { quoteId, type TableLink } from './table-link.js';
 
 /** The share of `maxMemory` that is routed at once. A chunk is held about five times over. */
 const CHUNK_SHARE = 1 / 8;
@@ -24,7 +26,12 @@ const ABANDON_MS = 1000;
 export class Insert {
   readonly #call: Call;
   readonly #link: TableLink;
-  readonly #id: string | null;
+  readonly #id: string;
+  /** Of the rows so far, where the caller gave the id. */
+  readonly #digest: Digest | undefined;
+  #epoch: number | undefined;
+  /** The chunks that have been sent. */
+  #chunk = 0;
   readonly #retry: (seen: number) => Promise<Layout>;
   /** Every row sent so far is where this layout wants it, or was copied there. */
   #layout: Layout;
@@ -35,63 +42,68 @@ export class Insert {
   constructor(call: Call, link: TableLink, id: string | undefined) {
     this.#call = call;
     this.#link = link;
-    // Quoting lets any string through SQLite unchanged.
-    this.#id = id === undefined ? null : JSON.stringify(id);
+    this.#id = quoteId(id) ?? crypto.randomUUID();
+    this.#digest = id === undefined ? undefined : new Digest();
     this.#retry = link.retrier(call);
     this.#layout = link.layout;
   }
 
-  async run(rows: TableLike | AsyncIterable<TableLike>): Promise<void> {
-    const { budget, output } = this.#call;
-    const { schema } = this.#layout.empty;
-    const blockBytes = Math.min(MAX_CHUNK_BYTES, budget.maxMemory * CHUNK_SHARE + 1);
-    const chunks = new Repacker(budget, { blockRows: Math.ceil(blockBytes / LEAST_ROW_BYTES), blockBytes }, 'copy');
+  async run(rows: Rows): Promise<void> {
+    const call = this.#call;
+    const bytes = Math.min(MAX_CHUNK_BYTES, call.budget.maxMemory * CHUNK_SHARE + 1);
     try {
-      for await (const table of pull(open((isStream(rows) ? rows : [rows]) as Iterable<TableLike>), budget)) {
-        const read = inScope(budget, (scope) => readInput(scope, table, schema));
-        if (isBlank(read)) continue;
-        const { blocks } = conform(read, schema.fields, true);
-        output.addRows(blocks.reduce((total, block) => total + block.rows, 0));
-        for (const { batch } of chunks.push({ ...inputOf(schema, []), blocks })) {
-          this.#attempt ??= crypto.randomUUID();
-          await this.#send(batch);
-        }
+      for await (const { batch, last } of chunksOf(call, rows, this.#layout.empty.schema, bytes)) {
+        if (!last) this.#attempt ??= crypto.randomUUID();
+        this.#digest?.add(batch);
+        await this.#send(batch);
+        this.#chunk++;
       }
-      for (const { batch } of chunks.flush()) await this.#send(batch);
-      await this.#commit();
+      if (this.#attempt) await this.#commit();
     } catch (error) {
       await this.#abandon();
       throw error;
     }
   }
 
+  /** Learns the epoch. Once the rows are `complete`, it also has the owner tie the caller's id to them. */
+  async #claim(complete: boolean): Promise<void> {
+    const { namespace, name: table, owner } = this.#link;
+    const id = this.#digest && this.#id;
+    const digest = complete ? this.#digest?.of('insert') : undefined;
+    const claim = { table, uid: this.#layout.stored.uid, id, digest, epoch: this.#epoch };
+    const epoch = await this.#call.ask(namespace, owner.name, (stub, terms) => stub.claim(terms, claim));
+    if (epoch !== (this.#epoch ?? epoch)) {
+      fail('FETCH_FAILED', `Another insert with the id ${id} overtook this one, which wrote nothing. Repeat it.`);
+    }
+    this.#epoch = epoch;
+  }
+
   /** Sends a chunk to every index. What is turned away goes again, by the layout that then holds. */
   async #send(chunk: TableLike): Promise<void> {
-    let unsent = new Map(this.#layout.indexes.map(({ name }) => [name, (): TableLike => chunk]));
+    let unsent = this.#layout.indexes.map((index): [Index, () => TableLike] => [index, () => chunk]);
     for (;;) {
-      const refused = new Map<string, Block[]>();
-      for (const [name, rows] of unsent) {
-        const blocks = await this.#sendTo(name, rows);
-        if (blocks.length > 0) refused.set(name, blocks);
+      const refused = new Map<Index, Block[]>();
+      for (const [index, rows] of unsent) {
+        const blocks = await this.#sendTo(index, rows);
+        if (blocks.length > 0) refused.set(index, blocks);
       }
       if (refused.size === 0) return;
-      const known = this.#layout.indexes.length;
+      const before = this.#layout.indexes;
       await this.#reload();
-      // A new index was filled from the base, so it lacks just what the base turned away.
-      const missed = refused.get(BASE);
-      if (missed) for (const { name } of this.#layout.indexes.slice(known)) refused.set(name, missed);
-      const decode = (blocks: Block[]) => (): TableLike =>
-        blocks.map(({ bytes }) => decodeTable(bytes, this.#call.budget));
-      unsent = new Map([...refused].map(([name, blocks]) => [name, decode(blocks)]));
+      unsent = this.#layout.indexes.flatMap((index): typeof unsent => {
+        // A new index was filled from the base, so it lacks just what the base turned away.
+        const blocks = refused.get(before.find((known) => known.is(index)) ?? before[0]);
+        return blocks ? [[index, () => blocks.map(({ bytes }) => decodeTable(bytes, this.#call.budget))]] : [];
+      });
     }
   }
 
   /** Sends rows to the tablets of one index, and returns the blocks that were turned away. */
-  async #sendTo(name: string, rows: () => TableLike): Promise<Block[]> {
-    const index = this.#layout.index(name);
+  async #sendTo(index: Index, rows: () => TableLike): Promise<Block[]> {
     const lease = this.#call.scope.child();
     const shares = index.split(lease, rows()).map(({ tablet, rows: part }) => {
       const blocks = encodeBlocks(lease, [part]);
+      checkRowSizes(blocks);
       const size = messageBytes(
         blocks.map(({ bytes }) => bytes),
         "One tablet's share of the insert",
@@ -101,6 +113,8 @@ export class Insert {
       this.#call.count({ bytesSent: size });
       return { tablet: index.tablets[tablet], blocks };
     });
+    if (this.#epoch === undefined && (this.#digest || this.#layout.indexes.length > 1))
+      await this.#claim(!this.#attempt);
     const refused = new Set<string>();
     await inParallel(shares, async ({ tablet, blocks }) => {
       if (this.#attempt) this.#holders.add(tablet);
@@ -112,7 +126,17 @@ export class Insert {
 
   /** Returns whether the tablet took the write. */
   async #write(name: string, blocks: Block[], commit: boolean): Promise<boolean> {
-    const write = { version: this.#layout.version, id: this.#id, attempt: this.#attempt, blocks, commit };
+    const write: Write = {
+      version: this.#layout.version,
+      id: this.#id,
+      lasting: this.#digest !== undefined,
+      epoch: this.#epoch,
+      owner: this.#link.owner,
+      chunk: this.#chunk,
+      attempt: this.#attempt,
+      blocks,
+      commit,
+    };
     try {
       const peakMemory = await this.#call.ask(this.#link.namespace, name, (tablet, terms) =>
         tablet.write(terms, write),
@@ -137,6 +161,7 @@ export class Insert {
   }
 
   async #commit(): Promise<void> {
+    if (this.#digest) await this.#claim(true);
     while (this.#holders.size > 0) {
       await inParallel([...this.#holders], async (name) => {
         if (await this.#write(name, [], true)) this.#holders.delete(name);

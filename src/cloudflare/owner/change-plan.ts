@@ -4,8 +4,11 @@ import { RangeRouter } from '../../route/range-router.js';
 import { checkSameTable } from '../client/table-link.js';
 import type { Call } from '../protocol/call.js';
 import { BASE, checkTablets, Layout } from '../protocol/layout.js';
-import type { Change, Ranging, StoredIndex, StoredLayout } from '../protocol/messages.js';
+import type { Change, LayoutRequest, Ranging, StoredIndex, StoredLayout } from '../protocol/messages.js';
 import type { NamespaceLike } from '../protocol/platform.js';
+
+/** A row of SQLite may have 2 MB, and holds two layouts during a change. */
+const MAX_LAYOUT_BYTES = 800_000;
 
 /** The tablets that a change touches, and the layout that it leads to. */
 export interface ChangePlan {
@@ -32,7 +35,7 @@ function withIndexes(layout: StoredLayout, indexes: StoredIndex[]): StoredLayout
 async function planSplit(
   call: Call,
   namespace: NamespaceLike,
-  { index: name, tablet }: Change & { kind: 'split' },
+  { index: name, tablet }: { index: string; tablet: number },
   layout: StoredLayout,
   number: number,
 ): Promise<ChangePlan> {
@@ -56,11 +59,10 @@ async function planSplit(
   return { next, sources: [tablets[tablet]], retire: true, targets, copy, origin: stored.origin };
 }
 
-/** Plans change number `number` to a layout, or refuses it. */
-export async function planChange(
+async function plan(
   call: Call,
   namespace: NamespaceLike,
-  change: Change,
+  change: Change<LayoutRequest>,
   layout: StoredLayout | undefined,
   number: number,
 ): Promise<ChangePlan> {
@@ -69,10 +71,28 @@ export async function planChange(
     const uid = crypto.randomUUID();
     const targets = freshTablets(uid, number, change.base);
     const indexes = [{ name: BASE, ...change.base, tablets: targets }];
-    return { next: { uid, version: 1, schema: change.schema, indexes }, sources: [], retire: false, targets };
+    const { schema, tabletBytes } = change;
+    return { next: { uid, version: 1, schema, indexes, tabletBytes }, sources: [], retire: false, targets };
   }
   checkSameTable(change.table, change.uid, layout);
   if (change.kind === 'split') return planSplit(call, namespace, change, layout, number);
+  if (change.kind === 'grow') {
+    const index = layout.indexes.find(({ tablets }) => tablets.includes(change.name));
+    if (!index) fail('INVALID_ARGUMENT', 'The tablet is not part of the table.');
+    return planSplit(
+      call,
+      namespace,
+      { index: index.name, tablet: index.tablets.indexOf(change.name) },
+      layout,
+      number,
+    );
+  }
+  if (change.kind === 'dropIndex') {
+    const { name, tablets } = new Layout(layout).index(change.name);
+    if (name === BASE) fail('INVALID_ARGUMENT', `The index "${BASE}" cannot be dropped. To erase the table, use drop.`);
+    const others = layout.indexes.filter((index) => index.name !== name);
+    return { next: withIndexes(layout, others), sources: tablets, retire: true, targets: [] };
+  }
   if (change.kind === 'drop') {
     return { next: null, sources: layout.indexes.flatMap(({ tablets }) => tablets), retire: true, targets: [] };
   }
@@ -83,6 +103,25 @@ export async function planChange(
   const [{ keys, ranges, tablets: sources }] = layout.indexes;
   const origin = { keys, ranges };
   const targets = freshTablets(layout.uid, number, ranging);
-  const next = withIndexes(layout, [...layout.indexes, { name, ...ranging, tablets: targets, origin }]);
+  const next = withIndexes(layout, [
+    ...layout.indexes,
+    { name, ...ranging, tablets: targets, origin, added: layout.version + 1 },
+  ]);
   return { next, sources, retire: false, targets, copy: ranging, origin };
+}
+
+/** Plans change number `number` to a layout, or refuses it. */
+export async function planChange(
+  call: Call,
+  namespace: NamespaceLike,
+  change: Change<LayoutRequest>,
+  layout: StoredLayout | undefined,
+  number: number,
+): Promise<ChangePlan> {
+  const planned = await plan(call, namespace, change, layout, number);
+  if (new TextEncoder().encode(JSON.stringify(planned.next)).length <= MAX_LAYOUT_BYTES) return planned;
+  return fail(
+    'LIMIT_EXCEEDED',
+    `The schema and boundaries of ${show(change.table)} would pass ${MAX_LAYOUT_BYTES} bytes.`,
+  );
 }

@@ -1,177 +1,248 @@
-// The one durable owner of a table's layout, which carries out every change to it.
+// The one durable owner of a table's layout. It carries out every change to the layout, and every delete and upsert,
+// one at a time.
 //
-//   begin     note the change, and set an alarm              a crash from here on undoes it
-//   copy      make the new tablets, and fill them from the old, which stop taking writes
-//   decide    note the new layout                            a crash from here on finishes it
-//   release   tell the old tablets, which now turn away older layouts
-//   publish   hand out the new layout
-//
-// Publishing comes last, so that no tablet serves the old layout once a write has gone by the new one.
+// An invocation may make only so many subrequests, so long work goes in turns. Whoever comes next takes the next turn:
+// the same caller again, one that is waiting for the work to end, or the alarm.
 import { Budget } from '../../base/budget.js';
-import { ArrowJoinError, fail, show } from '../../base/errors.js';
-import { Call, inParallel } from '../protocol/call.js';
-import type { Change, CopyPosition, Release, StoredLayout, Terms } from '../protocol/messages.js';
+import { ArrowJoinError, fail } from '../../base/errors.js';
+import { checkSameTable } from '../client/table-link.js';
+import { Allowance, Call, OutOfRequests } from '../protocol/call.js';
+import type {
+  Change,
+  Claim,
+  LayoutRequest,
+  LoggedRemoval,
+  MutationRequest,
+  Outcome,
+  StoredLayout,
+  Terms,
+} from '../protocol/messages.js';
 import { type Address, findNamespace, type Storage } from '../protocol/platform.js';
-import type { StateRecord } from '../protocol/state-record.js';
-import { type ChangePlan, planChange } from './change-plan.js';
+import { Unfinished } from '../protocol/replies.js';
+import { type ClaimRecord, Journal } from '../storage/journal.js';
+import type { StateRecord } from '../storage/state-record.js';
+import { planChange } from './change-plan.js';
+import { buildChange, endChange } from './layout-change.js';
+import { applyMutation, beginMutation, gatherIds } from './mutation.js';
+import type { Build, OwnerState } from './state.js';
+import { STEP_PATIENCE_MS, type Turn } from './turn.js';
 
-/** How long a change waits for one step of a tablet, whatever its deadline. */
-const STEP_PATIENCE_MS = 60_000;
-/** How long one try at ending a change waits for a tablet. Inserts that were turned away wait as long. */
-const RELEASE_PATIENCE_MS = 10_000;
-/** How soon an interrupted change is taken up, if no caller comes first. */
+/** How soon interrupted work is taken up, if no caller comes first. */
 const RECOVERY_MS = 5000;
-/** The tablets copied at once. They may share one isolate's memory. */
-const PARALLEL_COPIES = 3;
-/** A row of SQLite may have 2 MB, and holds two layouts during a change. */
-const MAX_LAYOUT_BYTES = 800_000;
-
-interface Pending {
-  readonly sources: readonly string[];
-  readonly targets: readonly string[];
-  /** Whether the sources leave the table. */
-  readonly retire: boolean;
-  /** The new layout once it is decided, or null for none. */
-  readonly next?: StoredLayout | null;
-}
-
-/** What an owner stores. */
-export interface OwnerState {
-  readonly role: 'owner';
-  readonly address: Address;
-  /** The number of the latest change, finished or not. */
-  readonly change: number;
-  readonly layout?: StoredLayout;
-  readonly pending?: Pending;
-}
+/** The expired mutations that one alarm erases. */
+const FORGOTTEN_AT_ONCE = 1000;
 
 /** The part of a Tablet object that owns a layout. */
 export class Owner {
   readonly #storage: Storage;
   readonly #env: object;
   readonly #record: StateRecord<OwnerState>;
-  /** Settles when the change under way has ended, however it ends. */
-  #running: Promise<void> | undefined;
-  readonly #cancels = new Map<string, AbortController>();
+  readonly #journal: Journal;
+  /** Settles when the turn under way has ended, with its error if it failed. */
+  #running: Promise<unknown> | undefined;
+  /** The changes that are waiting or being built, by token. */
+  readonly #cancels = new Map<string | undefined, AbortController>();
 
   constructor(storage: Storage, env: object, record: StateRecord<OwnerState>) {
     this.#storage = storage;
     this.#env = env;
     this.#record = record;
+    this.#journal = new Journal(storage);
   }
 
   /** The layout. A caller who has version `seen` already, or finds the table being made or dropped, waits for the change. */
   async layout(terms: Terms, seen: number): Promise<StoredLayout | undefined> {
-    const { layout, pending } = this.#record.get() ?? {};
-    if (pending && (!layout || layout.version <= seen || pending.next === null)) {
-      if (!this.#running) this.#alone(() => this.#finish()).catch(() => {});
-      await new Budget(terms).wait(this.#running);
+    const { layout, pending, mutation } = this.#record.get() ?? {};
+    if ((pending || mutation) && (!layout || layout.version <= seen || pending?.next === null)) {
+      const error = await this.#awaitTurn(terms);
+      if (error instanceof Unfinished) throw error;
     }
     const now = this.#record.get();
     return now?.pending?.next === null ? undefined : now?.layout;
   }
 
+  /** Places an insert among the mutations, and returns its epoch. A new insert comes after a mutation that has begun. */
+  async claim(terms: Terms, { table, uid, id, digest, epoch }: Claim): Promise<number> {
+    const before = this.#record.get();
+    if (before?.mutation && epoch === undefined) {
+      const error = await this.#awaitTurn(terms);
+      const { mutation, change } = this.#record.get() ?? {};
+      if (mutation && change === before.change) throw error ?? new Unfinished();
+    }
+    const state = this.#record.get();
+    checkSameTable(table, uid, state?.layout);
+    const known = id === undefined ? undefined : this.#find(id, digest);
+    const given = known?.epoch ?? epoch ?? state?.epoch ?? 0;
+    if (id !== undefined && digest && !known) this.#journal.claim(id, { digest, epoch: given, removed: null }, true);
+    return given;
+  }
+
+  /** The next removals after mutation `epoch`. */
+  removals(epoch: number): LoggedRemoval[] {
+    const state = this.#record.get();
+    return state ? this.#journal.removalsAfter(epoch, state.forgotten ?? 0) : [];
+  }
+
   /** Carries out a change, after any that came before it. */
-  async change(terms: Terms, change: Change): Promise<StoredLayout | undefined> {
+  async change(terms: Terms, change: Change): Promise<Outcome> {
     const controller = new AbortController();
-    const call = new Call({ ...terms, signal: controller.signal }, STEP_PATIENCE_MS);
-    this.#cancels.set(change.token, controller);
+    const allowance = new Allowance();
+    const call = new Call({ ...terms, signal: controller.signal }, STEP_PATIENCE_MS, allowance);
+    if (!this.#cancels.has(change.token)) this.#cancels.set(change.token, controller);
     try {
       while (this.#running) await call.budget.wait(this.#running);
-      return await this.#alone(async () => {
-        await this.#finish();
-        try {
-          await this.#prepare(call, change);
-        } catch (error) {
-          call.close();
-          await this.#finish().catch(() => {});
-          throw error;
-        }
-        await this.#finish();
-        return this.#record.get()?.layout;
+      return await this.#takeTurn(change.owner, allowance, async (turn) => {
+        // A table can be dropped even if a broken tablet keeps a mutation from finishing.
+        if (change.kind !== 'drop' || !this.#record.get()?.mutation) await this.#resume(turn, change.token);
+        return change.kind === 'mutate' ? this.#mutate(call, turn, change) : this.#changeLayout(call, turn, change);
       });
     } finally {
-      this.#cancels.delete(change.token);
+      if (this.#cancels.get(change.token) === controller) this.#cancels.delete(change.token);
     }
   }
 
   /** Undoes a change that is not yet decided. */
   cancel(token: string): void {
     this.#cancels.get(token)?.abort(new ArrowJoinError('FETCH_FAILED', 'The change was cancelled.'));
+    const pending = this.#record.get()?.pending;
+    if (pending?.paused && pending.token === token) this.#record.update({ pending: { ...pending, paused: undefined } });
   }
 
-  /** Takes up a change that was interrupted, and keeps trying until it has ended. */
+  /** Takes up work that was interrupted, and keeps trying until it has ended. It also erases what has expired. */
   async alarm(): Promise<void> {
-    if (!this.#running) await this.#alone(() => this.#finish()).catch(() => {});
-    if (this.#record.get()?.pending) await this.#storage.setAlarm(Date.now() + RECOVERY_MS);
+    const error = this.#running ? undefined : await this.#awaitTurn();
+    for (let count = 0; count < FORGOTTEN_AT_ONCE; count++) {
+      const state = this.#record.get();
+      const oldest = state && this.#journal.oldest();
+      if (!oldest || oldest.expires > Date.now() || oldest.number > (state.epoch ?? 0)) break;
+      this.#record.transaction(() => {
+        this.#journal.forget(oldest.number);
+        this.#record.update({ forgotten: oldest.number });
+      });
+    }
+    await (error instanceof Unfinished ? this.#storage.setAlarm(Date.now()) : this.#setAlarm());
   }
 
-  #alone<T>(job: () => Promise<T>): Promise<T> {
-    const result = job();
-    const end = (): void => {
-      this.#running = undefined;
+  /** What is known of an id, which must not have come with another digest. An id from format 1 fits any insert. */
+  #find(id: string, digest?: string): ClaimRecord | undefined {
+    const { mutation } = this.#record.get() as OwnerState;
+    if (mutation?.id === id && digest && mutation.digest !== digest) refuseReuse(id);
+    const known = this.#journal.find(id);
+    if (known && digest && (known.digest ?? (digest.startsWith('insert') && digest)) !== digest) refuseReuse(id);
+    return known;
+  }
+
+  async #mutate(call: Call, turn: Turn, change: Change<MutationRequest>): Promise<Outcome> {
+    checkSameTable(change.table, change.uid, this.#record.get()?.layout);
+    const id = change.id ?? change.token;
+    if (this.#record.get()?.lacksIds) await gatherIds(turn);
+    if (!this.#find(id, change.digest)) {
+      call.budget.check();
+      beginMutation(turn, change);
+      await this.#setAlarm();
+      await applyMutation(turn);
+    }
+    return { removed: this.#journal.find(id)?.removed ?? 0 };
+  }
+
+  async #changeLayout(call: Call, turn: Turn, change: Change<LayoutRequest>): Promise<Outcome> {
+    const { token, table, owner: address } = change;
+    const before = this.#record.get();
+    // A dropped table has no journal to say who dropped it.
+    const done =
+      change.kind === 'drop' ? change.again && before?.layout?.uid !== change.uid : before && this.#journal.find(token);
+    if (!done) {
+      call.budget.check();
+      const number = (before?.change ?? 0) + 1;
+      const plan = await planChange(call, turn.namespace, change, before?.layout, number);
+      const { sources, targets, retire, next, copy, origin } = plan;
+      const pending = { token, sources, targets, retire, next: targets.length === 0 ? next : undefined };
+      this.#record.set({
+        ...this.#record.get(),
+        role: 'owner',
+        address,
+        table,
+        change: number,
+        pending,
+        mutation: undefined,
+      });
+      await this.#setAlarm();
+      const finite = (value: number): number | undefined => (value < Infinity ? value : undefined);
+      const build: Build = {
+        next,
+        copy,
+        origin,
+        unstarted: [...targets.keys()],
+        positions: copy ? sources.map(() => ({ block: 0, insert: 0, attempt: 0 })) : [],
+        expires: finite(Date.now() + call.budget.remaining),
+        maxMemory: finite(call.budget.maxMemory),
+      };
+      await this.#resume(turn, token, targets.length > 0 ? build : undefined);
+    }
+    return { layout: this.#record.get()?.layout, removed: 0 };
+  }
+
+  /** Takes the work under way to its end. A build that fails is undone, and only the caller with its `token` is told. */
+  async #resume(turn: Turn, token?: string, fresh?: Build): Promise<void> {
+    const { pending, mutation } = this.#record.get() ?? {};
+    if (mutation) return applyMutation(turn);
+    if (!pending) return;
+    const build = fresh ?? pending.paused;
+    if (build) {
+      const controller = this.#cancels.get(pending.token) ?? new AbortController();
+      this.#cancels.set(pending.token, controller);
+      try {
+        await buildChange(turn, build, controller.signal);
+      } catch (error) {
+        if (this.#record.get()?.pending?.paused) throw error;
+        if (pending.token === token) {
+          await endChange(turn).catch(() => {});
+          throw error;
+        }
+      } finally {
+        this.#cancels.delete(pending.token);
+      }
+    }
+    await endChange(turn);
+  }
+
+  /** Waits for the turn under way, or else takes one at any work that is left. Returns the turn's error, if it had one. */
+  #awaitTurn(terms?: Terms): Promise<unknown> {
+    const state = this.#record.get();
+    if (!this.#running && state) this.#takeTurn(state.address, new Allowance(), (turn) => this.#resume(turn));
+    return new Budget(terms).wait(this.#running);
+  }
+
+  #takeTurn<T>(address: Address, allowance: Allowance, job: (turn: Turn) => Promise<T>): Promise<T> {
+    const run = async (): Promise<T> => {
+      try {
+        const namespace = findNamespace(this.#env, address);
+        return await job({ record: this.#record, journal: this.#journal, namespace, allowance });
+      } catch (error) {
+        throw error instanceof OutOfRequests && allowance.answered > 0 ? new Unfinished() : error;
+      } finally {
+        await this.#setAlarm();
+      }
     };
-    this.#running = result.then(end, end);
+    const result = run();
+    const end = (error?: unknown): unknown => {
+      this.#running = undefined;
+      return error;
+    };
+    this.#running = result.then(() => end(), end);
     return result;
   }
 
-  /** Begins, copies and decides. */
-  async #prepare(call: Call, change: Change): Promise<void> {
-    const namespace = findNamespace(this.#env, change.owner);
-    const before = this.#record.get();
-    const number = (before?.change ?? 0) + 1;
-    const plan: ChangePlan = await planChange(call, namespace, change, before?.layout, number);
-    const { next, sources, targets, retire, copy } = plan;
-    if (new TextEncoder().encode(JSON.stringify(next)).length > MAX_LAYOUT_BYTES) {
-      fail(
-        'LIMIT_EXCEEDED',
-        `The schema and boundaries of ${show(change.table)} would pass ${MAX_LAYOUT_BYTES} bytes.`,
-      );
-    }
-    const state: OwnerState = { role: 'owner', address: change.owner, change: number, layout: before?.layout };
-    this.#record.set({ ...state, pending: { sources, targets, retire } });
-    await this.#storage.setAlarm(Date.now() + RECOVERY_MS);
-
-    const start = { version: next?.version ?? 0, origin: plan.origin };
-    await inParallel(targets, (name) => call.ask(namespace, name, (tablet) => tablet.start(start)));
-    const copyAll = async (name: string, index: number): Promise<void> => {
-      const step = { ...(copy as NonNullable<typeof copy>), change: number, owner: change.owner, targets };
-      const source = retire ? undefined : index;
-      for (let position: CopyPosition | undefined = { block: 0, insert: 0, attempt: 0 }; position; ) {
-        const after: CopyPosition = position;
-        position = await call.ask(namespace, name, (tablet, terms) => tablet.copy(terms, { ...step, source, after }));
-      }
-    };
-    if (copy) await inParallel(sources, copyAll, PARALLEL_COPIES);
-    call.budget.check();
-    this.#record.set({ ...state, pending: { sources, targets, retire, next } });
-  }
-
-  /** Releases and publishes a decided change, and undoes any other. It may be repeated. */
-  async #finish(): Promise<void> {
+  /** Sets the alarm for the work under way, or else for the next mutation to leave the log. */
+  async #setAlarm(): Promise<void> {
     const state = this.#record.get();
-    if (!state?.pending) return;
-    const { change, pending } = state;
-    const { next, retire } = pending;
-    const decided = next !== undefined;
-    const releases = [
-      ...pending.sources.map((name): [string, Release] => [
-        name,
-        decided ? { change, version: next?.version, retire } : { change },
-      ]),
-      ...(decided ? [] : pending.targets).map((name): [string, Release] => [name, { change, retire: true }]),
-    ];
-    const namespace = findNamespace(this.#env, state.address);
-    const call = new Call(undefined, RELEASE_PATIENCE_MS);
-    // One tablet that does not answer must not keep the others waiting for theirs.
-    const failures: unknown[] = [];
-    await inParallel(releases, ([name, release]) =>
-      call.ask(namespace, name, (tablet) => tablet.release(release)).catch((error) => failures.push(error)),
-    );
-    if (failures.length > 0) throw failures[0];
-    const layout = decided ? next : state.layout;
-    if (!layout) return this.#record.erase();
-    this.#record.set({ ...state, layout, pending: undefined });
-    await this.#storage.deleteAlarm();
+    const time =
+      state?.pending || state?.mutation ? Date.now() + RECOVERY_MS : state && this.#journal.oldest()?.expires;
+    await (time ? this.#storage.setAlarm(Math.max(time, Date.now())) : this.#storage.deleteAlarm());
   }
+}
+
+function refuseReuse(id: string): never {
+  const problem = `The id ${id} has been used for another call, or for other rows, so nothing was written`;
+  return fail('INVALID_ARGUMENT', `${problem}. Give this call an id of its own. To correct rows, use upsert.`);
 }

@@ -5,11 +5,12 @@ import { type Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Int32 } from 'apache-arrow/type';
 import type { Budget } from '../../base/budget.js';
+import { fail } from '../../base/errors.js';
 import { findColumn } from '../../base/names.js';
 import { makeTable } from '../../column/arrow/batches.js';
 import { rangeBytes } from '../../column/arrow/chunked.js';
 import { Frame } from '../../column/frame.js';
-import { emitBatches, schemaOf } from '../../column/gather.js';
+import { emitBatches, gatherTable, schemaOf } from '../../column/gather.js';
 import { readSource } from '../../column/table/source.js';
 import { tableFrom } from '../../column/table/to-table.js';
 import { Context } from '../../engine/context.js';
@@ -27,6 +28,8 @@ export const BLOCK_BYTES = 2 ** 20;
 export const LEAST_ROW_BYTES = 8;
 /** Only its dictionaries can make a block this much larger than was planned. */
 const OVERSIZE_BYTES = 1.5 * BLOCK_BYTES;
+/** A block of several rows is far smaller than this. */
+const MAX_ROW_BYTES = 2 ** 23;
 const ONE_BATCH = { blockRows: Infinity, blockBytes: 2 * BLOCK_BYTES };
 
 /** The bytes of some blocks. */
@@ -59,12 +62,26 @@ export function encodeBlocks({ budget }: Scope, tables: readonly Table[]): Block
   return encodeRows(budget, whole);
 }
 
+/** The same for some of a table's columns. */
+export function encodeColumns(scope: Scope, table: Table, names: readonly string[]): Uint8Array[] {
+  const chosen = new Context(scope.budget).run((inner) => pickColumns(inner, table, names));
+  return encodeBlocks(scope, [chosen]).map(({ bytes }) => bytes);
+}
+
+/** Refuses a row that could not be copied by a split or an index build, within the default `maxMemory`. */
+export function checkRowSizes(blocks: readonly Block[]): void {
+  const long = blocks.find(({ bytes }) => bytes.length > MAX_ROW_BYTES);
+  if (!long) return;
+  const problem = `One row takes ${long.bytes.length} bytes, and a row of a sharded table may have ${MAX_ROW_BYTES}`;
+  fail('LIMIT_EXCEEDED', `${problem}. Keep large values elsewhere, such as in R2, and store their names.`);
+}
+
 /** Hands the rows of a frame to `emit`, as blocks. */
-export function* emitBlocks(scope: Scope, frame: Frame, emit: (bytes: Uint8Array) => void): Work<void> {
+export function* emitBlocks(scope: Scope, frame: Frame, emit: (block: Block) => void): Work<void> {
   if (frame.numRows === 0) return;
   const schema = yield* schemaOf(frame);
   yield* emitBatches(scope, frame, schema, (batch) => {
-    for (const { bytes } of encodeBlocks(scope, [makeTable(schema, [batch])])) emit(bytes);
+    for (const block of encodeBlocks(scope, [makeTable(schema, [batch])])) emit(block);
   });
 }
 
@@ -84,6 +101,11 @@ export function* decodeFrame(scope: Scope, blocks: readonly Uint8Array[]): Work<
 /** Some columns of the table's rows. */
 export function selectColumns(frame: Frame, names: readonly string[]): Frame {
   return frame.withColumns(names.map((name) => findColumn(frame.columns, name, 'the table')));
+}
+
+/** Some columns of a table, as a table. */
+export function* pickColumns(scope: Scope, table: Table, names: readonly string[]): Work<Table> {
+  return yield* gatherTable(scope, selectColumns(Frame.of(scope, yield* readSource(scope, table)), names));
 }
 
 /** A table of `schema` with no rows. */

@@ -8,7 +8,7 @@ import { Vector } from 'apache-arrow/vector';
 import { fail, show, showAll } from '../../base/errors.js';
 import { findColumn } from '../../base/names.js';
 import { fromScalars } from '../../column/plain/from-values.js';
-import { scalarAt } from '../../column/plain/scalars.js';
+import { compareScalars, type Scalar, scalarAt } from '../../column/plain/scalars.js';
 import type { TableLike } from '../../column/table/table-like.js';
 import { toTable } from '../../column/table/to-table.js';
 import type { Scope } from '../../engine/scope.js';
@@ -17,6 +17,7 @@ import { RangeRouter } from '../../route/range-router.js';
 import { TabletRouter } from '../../route/tablet-router.js';
 import { familyOf, valueType } from '../../types/traits.js';
 import { decodeSchema } from './blocks.js';
+import type { ColumnTest } from './conditions.js';
 import type { Ranging, RemoteSide, StoredIndex, StoredLayout } from './messages.js';
 
 /** The name of a table's first index. */
@@ -84,17 +85,54 @@ export class Splitter {
   }
 }
 
+/**
+ * Whether a key from `low` up to, but not including, `high` may pass the tests of each key column. It is taken to equal
+ * each given end in the columns before `column`. An end that is undefined does not bound it.
+ */
+function rangeMayPass(tests: readonly ColumnTest[][], column: number, low?: Key, high?: Key): boolean {
+  if (!low && !high) return true;
+  if (column === tests.length) return !high;
+  const [from, to] = [low?.[column], high?.[column]];
+  const has = (value: Scalar | undefined): boolean =>
+    value !== undefined && tests[column].every(({ values, nulls }) => (value === null ? nulls : values.has(value)));
+  if (from !== undefined && to !== undefined && compareScalars(from, to) === 0) {
+    return has(from) && rangeMayPass(tests, column + 1, low, high);
+  }
+  // Null is the least value, so it lies between the ends only where there is no lower one.
+  const between = ({ values, nulls }: ColumnTest): boolean =>
+    (nulls && !low) || values.hasBetween(from ?? undefined, to);
+  return (
+    (to !== null && tests[column].every(between)) ||
+    (has(from) && rangeMayPass(tests, column + 1, low)) ||
+    (has(to) && rangeMayPass(tests, column + 1, undefined, high))
+  );
+}
+
 /** One index, in one version of the layout. */
 export class Index extends Splitter {
   readonly name: string;
   readonly version: number;
   readonly tablets: readonly string[];
+  readonly #added: number | undefined;
 
   constructor(stored: StoredIndex, version: number) {
     super(stored);
     this.name = stored.name;
     this.version = version;
     this.tablets = stored.tablets;
+    this.#added = stored.added;
+  }
+
+  /** Whether `other` is this index, in any version, and not one that had or took its name. */
+  is(other: Index): boolean {
+    return this.name === other.name && this.#added === other.#added;
+  }
+
+  /** Whether a tablet's range may have a row that passes every test. */
+  mayPass(tablet: number, tests: readonly ColumnTest[]): boolean {
+    const { keys } = this.ranges.space;
+    const byKey = this.keys.map((key) => tests.filter(({ column }) => column === key));
+    return rangeMayPass(byKey, 0, keys[tablet - 1], keys[tablet]);
   }
 
   /** The tablets here that hold what `tablet` held in an `older` version. Boundaries are only ever added. */

@@ -1,36 +1,14 @@
-// What crosses between callers, tablets and a table's owner. Only plain data does, so errors travel as values.
+// What crosses between callers, tablets and a table's owner.
 
-import { ArrowJoinError, type ErrorCode } from '../../base/errors.js';
 import type { JoinOptions, NamingOptions } from '../../join/options.js';
+import type { PlainCondition } from './conditions.js';
 import type { Address } from './platform.js';
+import type { Reply } from './replies.js';
 
 /** What is left of the caller's limits. */
 export interface Terms {
   readonly timeout: number;
   readonly maxMemory: number;
-}
-
-/** A tablet turns a caller away if its layout is stale, or if it wants to write while the tablet is being copied. */
-export class TurnedAway extends Error {}
-
-/** The answer to any call. */
-export type Reply<T> = { value: T } | { code: ErrorCode; message: string } | { turnedAway: true };
-
-/** Runs the body of a call, and gives its result or its error as a reply. */
-export async function answer<T>(body: () => T | Promise<T>): Promise<Reply<T>> {
-  try {
-    return { value: await body() };
-  } catch (error) {
-    if (error instanceof TurnedAway) return { turnedAway: true };
-    if (error instanceof ArrowJoinError) return { code: error.code, message: error.message };
-    throw error;
-  }
-}
-
-/** The reverse of {@link answer}. */
-export function unwrap<T>(reply: Reply<T>): T {
-  if ('value' in reply) return reply.value;
-  throw 'code' in reply ? new ArrowJoinError(reply.code, reply.message) : new TurnedAway();
 }
 
 /** Key columns, and the JSON of a RangeRouter over them. */
@@ -46,6 +24,8 @@ export interface StoredIndex extends Ranging {
   readonly tablets: readonly string[];
   /** How the base was ranged when this index was filled from it. See `Ledger`. */
   readonly origin?: Ranging;
+  /** The version that added it, which tells it from a dropped index of the same name. */
+  readonly added?: number;
 }
 
 /** A table's schema, indexes and ranges. */
@@ -57,6 +37,8 @@ export interface StoredLayout {
   readonly schema: string;
   /** The base comes first. */
   readonly indexes: readonly StoredIndex[];
+  /** A tablet past this size splits itself. Without it, none does. */
+  readonly tabletBytes?: number;
 }
 
 /** An IPC stream that stands alone. */
@@ -68,11 +50,46 @@ export interface Block {
 /** A tablet's share of an insert. */
 export interface Write {
   readonly version: number;
-  readonly id: string | null;
+  readonly id: string;
+  /** Whether the caller gave the id, which is then kept for as long as the table lasts. */
+  readonly lasting: boolean;
+  /**
+   * The last delete or upsert that comes before this insert. A tablet that has applied later ones fetches them from
+   * `owner`, and applies them to these rows too. Without it, the insert comes after all that the tablet has applied.
+   */
+  readonly epoch?: number;
+  readonly owner: Address;
+  /** Which of the insert's chunks this is. */
+  readonly chunk: number;
   /** Names an insert that takes several writes. Its blocks are hidden until one of them commits. */
   readonly attempt: string | null;
   readonly blocks: readonly Block[];
   readonly commit: boolean;
+}
+
+/** Asks the owner for an insert's epoch. With a `digest` of its rows, it also ties the id to those rows and to an epoch. */
+export interface Claim {
+  readonly table: string;
+  readonly uid: string;
+  readonly id?: string;
+  readonly digest?: string;
+  /** The epoch that the insert has used so far. */
+  readonly epoch?: number;
+}
+
+/** The rows that a mutation removes: those that pass a delete's filter, or that have the keys of an upsert's rows. */
+export type Removal = { readonly where: readonly PlainCondition[] } | { readonly keys: readonly Uint8Array[] };
+
+/** One entry of the owner's log. */
+export interface LoggedRemoval {
+  readonly number: number;
+  readonly removal: Removal;
+}
+
+/** A tablet's share of a mutation, which is a delete or an upsert. */
+export interface Mutation extends LoggedRemoval {
+  /** The rows to add. */
+  readonly blocks: readonly Block[];
 }
 
 /** Some columns of a tablet's rows, or of those within one range. */
@@ -99,6 +116,7 @@ export type JoinShape = Pick<JoinOptions, 'how' | 'nullsEqual'> &
 /** A scan of a tablet, or a join beside it. */
 export interface Read extends Selection {
   readonly version: number;
+  readonly where?: readonly PlainCondition[];
   readonly join?: {
     readonly shape: JoinShape;
     /** One block at least. With `remote`, it has only the schema. */
@@ -117,6 +135,8 @@ export interface ShardStats {
   bytesSent: number;
   /** Bytes of Arrow that came back to the caller. */
   bytesReceived: number;
+  /** Stored blocks that tablets read for a scan, a join or a query. */
+  blocksRead: number;
   /** The most bytes that the caller, or any one tablet, counted against `maxMemory`. */
   peakMemory: number;
 }
@@ -139,6 +159,8 @@ export interface CopyPosition {
   readonly block: number;
   readonly insert: number;
   readonly attempt: number;
+  /** The targets that still lack the step from here, if others have had it. */
+  readonly targets?: readonly number[];
 }
 
 /** One step of copying a tablet into new ones. The first step stops its writes. */
@@ -153,9 +175,32 @@ export interface Copy extends Ranging {
 
 /** What one step of a copy gives a new tablet. */
 export interface Parcel {
+  /** Names the step, so that a repeat adds nothing. */
+  readonly receipt: string;
   readonly blocks: readonly (Block & { readonly attempt: string | null })[];
-  readonly inserts: readonly { readonly id: string; readonly source: number }[];
+  readonly inserts: readonly { readonly id: string; readonly source: number; readonly expires: number | null }[];
   readonly attempts: readonly { readonly attempt: string; readonly id: string | null; readonly expires: number }[];
+}
+
+/** What a tablet needs to ask for its own split. */
+export interface Growth {
+  readonly owner: Address;
+  readonly table: string;
+  readonly uid: string;
+  /** The name of its own object. */
+  readonly name: string;
+  /** It asks once it is larger than this. */
+  readonly bytes: number;
+}
+
+/** What a new tablet is told. */
+export interface Start {
+  /** The oldest layout that it serves. */
+  readonly version: number;
+  readonly origin?: Ranging;
+  /** The last mutation that its rows have been through. */
+  readonly epoch?: number;
+  readonly growth?: Growth;
 }
 
 /** Ends a change for a tablet that it copied or made. */
@@ -167,21 +212,53 @@ export interface Release {
   readonly retire?: boolean;
 }
 
-/** A change of layout, which the owner carries out. */
-export type Change = { readonly owner: Address; readonly table: string; readonly token: string } & (
-  | { readonly kind: 'create'; readonly schema: string; readonly base: Ranging }
+/** A change of layout. `grow` is a split that the object called `name` asks for itself. */
+export type LayoutRequest =
+  | { readonly kind: 'create'; readonly schema: string; readonly base: Ranging; readonly tabletBytes?: number }
   | { readonly kind: 'addIndex'; readonly uid: string; readonly name: string; readonly ranging: Ranging }
+  | { readonly kind: 'dropIndex'; readonly uid: string; readonly name: string }
   | { readonly kind: 'split'; readonly uid: string; readonly index: string; readonly tablet: number }
-  | { readonly kind: 'drop'; readonly uid: string }
-);
+  | { readonly kind: 'grow'; readonly uid: string; readonly name: string }
+  | { readonly kind: 'drop'; readonly uid: string };
 
-/** The methods of the Durable Object, as its callers see them. */
+/** A delete or an upsert. */
+export interface MutationRequest {
+  readonly kind: 'mutate';
+  readonly uid: string;
+  readonly id?: string;
+  readonly digest: string;
+  readonly removal: Removal;
+  readonly rows: readonly Block[];
+}
+
+/** A request that the owner carries out. It may be sent again with the same `token`, and is carried out once. */
+export type Change<Request = LayoutRequest | MutationRequest> = Request & {
+  readonly owner: Address;
+  readonly table: string;
+  readonly token: string;
+  /** Whether it has been sent before. */
+  readonly again: boolean;
+};
+
+/** What a change leaves. */
+export interface Outcome {
+  /** The layout, after a change to it. */
+  readonly layout?: StoredLayout;
+  /** The rows that a mutation removed. */
+  readonly removed: number;
+}
+
+/** The methods of the Durable Object, as its callers see them. Each is safe to repeat. */
 export interface TabletStub {
   layout(terms: Terms, seen: number): Promise<Reply<StoredLayout | undefined>>;
-  change(terms: Terms, change: Change): Promise<Reply<StoredLayout | undefined>>;
+  change(terms: Terms, change: Change): Promise<Reply<Outcome>>;
+  claim(terms: Terms, claim: Claim): Promise<Reply<number>>;
+  removals(epoch: number): Promise<Reply<LoggedRemoval[]>>;
   cancel(token: string): Promise<Reply<void>>;
-  start(start: { version: number; origin?: Ranging }): Promise<Reply<void>>;
+  start(start: Start): Promise<Reply<void>>;
   write(terms: Terms, write: Write): Promise<Reply<number>>;
+  mutate(mutation: Mutation): Promise<Reply<number>>;
+  ids(after: number): Promise<Reply<{ ids: string[]; next?: number }>>;
   abandon(attempt: string): Promise<Reply<void>>;
   read(terms: Terms, read: Read): Promise<Reply<[Page, CursorStub?]>>;
   size(version: number): Promise<Reply<{ numRows: number; byteLength: number }>>;

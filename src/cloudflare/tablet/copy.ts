@@ -8,12 +8,12 @@ import type { Key } from '../../keys/order.js';
 import { sampleRows } from '../../route/balance.js';
 import { RangeRouter } from '../../route/range-router.js';
 import { decodeBlock, encodeBlocks } from '../protocol/blocks.js';
-import { type Call, inParallel } from '../protocol/call.js';
+import { asFarAsAllowed, type Call, OutOfRequests } from '../protocol/call.js';
 import { keyColumns, Splitter } from '../protocol/layout.js';
 import type { Copy, CopyPosition, Parcel, Ranging } from '../protocol/messages.js';
 import { findNamespace } from '../protocol/platform.js';
-import { type BlockStore, weightOf } from './block-store.js';
-import type { Ledger } from './ledger.js';
+import { type BlockStore, weightOf } from '../storage/block-store.js';
+import type { Ledger } from '../storage/ledger.js';
 
 /** The share of `maxMemory` that one step reads. It is held about four times over. */
 const STEP_SHARE = 1 / 16;
@@ -56,6 +56,7 @@ export function findMedian(scope: Scope, store: BlockStore, { keys, ranges }: Ra
 /**
  * Sends the next blocks, and the next records of the ledger, to the tablets that take them over. The hidden blocks of
  * unfinished inserts go too, so that those inserts can go on. Returns the new position, unless that was all.
+ * The source is frozen, so a step that is repeated sends the same parcels.
  */
 export async function copyStep(
   call: Call,
@@ -68,7 +69,7 @@ export async function copyStep(
   const splitter = new Splitter(step);
   const namespace = findNamespace(env, step.owner);
   const { position, attempts, done, ...records } = ledger.after(step.after);
-  const inserts = records.inserts.map(({ id, source }) => ({ id, source: step.source ?? source }));
+  const inserts = records.inserts.map(({ id, source, expires }) => ({ id, source: step.source ?? source, expires }));
   const shares = step.targets.map((): Parcel['blocks'][number][] => []);
   const stepBytes = Math.min(MAX_STEP_BYTES, budget.maxMemory * STEP_SHARE);
   let { block } = position;
@@ -87,9 +88,16 @@ export async function copyStep(
   }
   scope.close();
   const finished = done && !store.after(block);
-  await inParallel(shares, async (blocks, i) => {
-    if (blocks.length + inserts.length + attempts.length === 0) return;
-    await call.ask(namespace, step.targets[i], (target, terms) => target.receive(terms, { blocks, inserts, attempts }));
+  const { after } = step;
+  const receipt = `copy ${step.change} ${step.source ?? 0} ${after.block} ${after.insert} ${after.attempt}`;
+  const targets = (after.targets ?? [...shares.keys()]).filter(
+    (i) => shares[i].length + inserts.length + attempts.length > 0,
+  );
+  const left = await asFarAsAllowed(targets, (i) => {
+    const parcel = { receipt, blocks: shares[i], inserts, attempts };
+    return call.ask(namespace, step.targets[i], (target, terms) => target.receive(terms, parcel));
   });
-  return finished ? undefined : { ...position, block };
+  if (left.length === 0) return finished ? undefined : { ...position, block };
+  if (left.length === targets.length) throw new OutOfRequests();
+  return { ...after, targets: left };
 }

@@ -2,7 +2,8 @@ import { RpcTarget } from 'cloudflare:workers';
 import { ArrowJoinError } from '../../base/errors.js';
 import { BLOCK_BYTES } from '../protocol/blocks.js';
 import { type Call, messageBytes } from '../protocol/call.js';
-import { answer, type Page, type Reply } from '../protocol/messages.js';
+import type { Page } from '../protocol/messages.js';
+import { answer, type Reply } from '../protocol/replies.js';
 import type { Output } from './snapshot.js';
 
 /** How long a read with no deadline waits to be asked for its next page. */

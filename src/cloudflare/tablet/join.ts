@@ -14,7 +14,7 @@ import { type JoinSide, joinSideOf } from '../../join/side.js';
 import { Tracker } from '../../join/tracker.js';
 import { decodeFrame, totalBytes } from '../protocol/blocks.js';
 import type { JoinShape } from '../protocol/messages.js';
-import type { BlockEntry } from './block-store.js';
+import type { BlockEntry } from '../storage/block-store.js';
 import type { Output, Snapshot } from './snapshot.js';
 
 /** The share of `maxMemory` for the rows of another table. A larger range is joined a piece at a time. */
@@ -25,14 +25,15 @@ type FindRuns = (scope: Scope, left: JoinSide, matcher: EqualMatcher, entry: Blo
 
 const probe: FindRuns = (scope, left, matcher) => matcher.probe(scope, left);
 
-/** The right side that `blocks` hold, with its keys built. */
+/** The right side that `blocks` hold, with its keys built. Without `rightOn`, every column is a key. */
 export function* buildRight(
   scope: Scope,
   blocks: readonly Uint8Array[],
-  shape: JoinShape,
+  shape: Pick<JoinShape, 'how' | 'nullsEqual'> & { rightOn?: string[] },
 ): Work<[right: JoinSide, matcher: EqualMatcher]> {
   scope.hold(totalBytes(blocks), 'The right side');
-  const right = joinSideOf(scope, yield* decodeFrame(scope, blocks), shape.rightOn, 'the right table');
+  const frame = yield* decodeFrame(scope, blocks);
+  const right = joinSideOf(scope, frame, shape.rightOn ?? frame.fields.map(({ name }) => name), 'the right table');
   const tracker = new Tracker();
   const keys = yield* buildKeys(scope, right.keys, shape, tracker);
   return [right, yield* EqualMatcher.open(scope, right, keys, shape, tracker)];

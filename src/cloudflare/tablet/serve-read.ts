@@ -26,7 +26,7 @@ function* keepRange(scope: Scope, frame: Frame, splitter: Splitter, range: numbe
 }
 
 async function* scan(outer: Scope, snapshot: Snapshot, { columns, within }: Selection): Output {
-  if (!columns && !within) return yield* snapshot.stored(outer);
+  if (!columns && !within && !snapshot.isFiltered) return yield* snapshot.stored(outer);
   const splitter = within && new Splitter(within);
   yield* snapshot.each(outer, (scope, frame, sink) => {
     const chosen = columns ? selectColumns(frame, columns) : frame;

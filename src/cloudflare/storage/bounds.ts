@@ -1,0 +1,69 @@
+// The least and greatest value of each column of a block, which let a filter pass over the block unread.
+
+import { Field } from 'apache-arrow/schema';
+import { Int64 } from 'apache-arrow/type';
+import { columnValues } from '../../arithmetic/values.js';
+import { inChunks } from '../../column/feed.js';
+import type { Frame } from '../../column/frame.js';
+import { gatherColumn } from '../../column/gather.js';
+import { type Scalar, scalarAt } from '../../column/plain/scalars.js';
+import type { Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import type { AggregateSpec } from '../../group/accumulators.js';
+import { Aggregator } from '../../group/aggregator.js';
+import { familyOf, valueType } from '../../types/traits.js';
+import { type ColumnTest, fromPlainScalar, type PlainScalar, toPlainScalar } from '../protocol/conditions.js';
+
+/** Only this many columns have bounds, and long values are cut to this many bytes, so that bounds stay small. */
+const MAX_COLUMNS = 128;
+const MAX_VALUE_BYTES = 64;
+
+/** For each column: its least and greatest values, which are null if it has none, and whether it has a null. */
+export type Bounds = readonly (readonly [column: string, min: PlainScalar, max: PlainScalar, nulls: boolean])[];
+
+/** A short value that is not below `value`, unless there is none. */
+function roundUp(value: Scalar): Scalar | undefined {
+  if (!(value instanceof Uint8Array) || value.length <= MAX_VALUE_BYTES) return value;
+  const last = value.subarray(0, MAX_VALUE_BYTES).findLastIndex((byte) => byte < 0xff);
+  return last < 0 ? undefined : value.subarray(0, last + 1).with(last, value[last] + 1);
+}
+
+function roundDown(value: Scalar): Scalar {
+  return value instanceof Uint8Array ? value.subarray(0, MAX_VALUE_BYTES) : value;
+}
+
+/** The bounds of a frame's columns. Those whose values have no order get none. */
+export function* findBounds(outer: Scope, frame: Frame): Work<Bounds> {
+  const fields = frame.fields.filter(({ type }) => (familyOf(type) ?? 'null') !== 'null').slice(0, MAX_COLUMNS);
+  const bounds: Bounds[number][] = [];
+  const scope = outer.step();
+  for (const field of fields) {
+    const specs = (['min', 'max', 'count'] as const).map(
+      (fn): AggregateSpec => ({
+        fn,
+        field: new Field(fn, fn === 'count' ? new Int64() : valueType(field.type), true),
+        input: columnValues(field),
+      }),
+    );
+    const aggregator = new Aggregator(scope, [], specs);
+    yield* inChunks((scratch, chunk) => aggregator.push(scratch, chunk))(scope, frame);
+    const found: Scalar[] = [];
+    for (const column of (yield* aggregator.result(specs.map((spec) => spec.field))).columns) {
+      found.push(scalarAt(yield* gatherColumn(scope, column), 0));
+    }
+    const [min, max, nulls] = [roundDown(found[0]), roundUp(found[1]), Number(found[2]) < frame.numRows];
+    if (max !== undefined) bounds.push([field.name, toPlainScalar(min), toPlainScalar(max), nulls]);
+    scope.close();
+  }
+  return bounds;
+}
+
+/** Whether a block with these bounds may have a row that passes every test. */
+export function mayPass(bounds: Bounds, tests: readonly ColumnTest[]): boolean {
+  return tests.every(({ column, values, nulls }) => {
+    const found = bounds.find(([name]) => name === column);
+    if (!found) return true;
+    const [, min, max, hasNulls] = found;
+    return (nulls && hasNulls) || (min !== null && values.overlaps(fromPlainScalar(min), fromPlainScalar(max)));
+  });
+}
