@@ -23,7 +23,7 @@ const DUCKDB_SETTINGS = 'SET threads = 1; SET preserve_insertion_order = false';
 
 /** Both of DuckDB's ways to hold a result: as a query's, or as a table. `rowsOf` reads a result as arrays. */
 function duckDbForms(workload, query, rowsOf) {
-  const sql = joinSql(workload);
+  const sql = workload.sql ?? joinSql(workload);
   const digestFrom = (from) => async () => {
     const rv = workload.options.how === 'semi' ? '0' : 'coalesce(rv, 0)';
     const columns = `(SELECT count(*) FROM (DESCRIBE SELECT * FROM ${from}))`;
@@ -73,12 +73,19 @@ async function duckDbNative(workload) {
   );
 }
 
+/** Polars needs both sides in order, so it sorts them unless they are known to be. */
+function polarsAsOf(left, right, { sorted, options: { leftOn, rightOn, by } }) {
+  const join = (l, r) => (sorted ? l : l.sort(leftOn)).joinAsof(sorted ? r : r.sort(rightOn), { leftOn, rightOn, by });
+  return [() => join(left, right), () => join(left.lazy(), right.lazy()).collectSync()];
+}
+
 function polarsNative(workload) {
   const [left, right] = polarsFrames(workload);
   const { on, how = 'inner' } = workload.options;
   const values = (frame, name) =>
     frame.columns.includes(name) ? frame.getColumn(name).fillNull('zero').toTypedArray() : undefined;
   const digest = (frame) => digestOf(frame.width, values(frame, 'lv'), values(frame, 'rv'));
+  if (workload.call === 'joinAsOf') return polarsAsOf(left, right, workload).map((run) => ({ run, digest }));
   return [
     { run: () => left.join(right, { on, how }), digest },
     { run: () => left.lazy().join(right.lazy(), { on, how }).collectSync({ engine: 'streaming' }), digest },

@@ -1,13 +1,9 @@
 // Every workload, beside the JavaScript baselines and, where they are installed, the peers.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { tableToIPC } from 'apache-arrow';
 import { barChart } from '../support/chart.js';
 import { ANY_ORDER, BASELINES, OURS, PEERS } from '../support/engines.js';
 import { HAVE_PEERS, scaler } from '../support/isolate.js';
-import { figure, geometricMean, measure, ratio } from '../support/measure.js';
-import { remote } from '../support/remote.js';
+import { figure, geometricMean, ratio } from '../support/measure.js';
+import { timeWorkload } from '../support/time-workload.js';
 import { BASIC } from '../workloads/basic.js';
 import { H2O } from '../workloads/h2o.js';
 import { STRESS } from '../workloads/stress.js';
@@ -17,31 +13,6 @@ const GROUPS = {
   'The db-benchmark (H2O) joins, 10M rows': H2O,
   'Other shapes and sizes': STRESS,
 };
-
-/** Writes a workload's tables into `folder`, and describes it. */
-function save({ left, right, options }, folder) {
-  const files = [left, right].map((table, side) => {
-    const file = join(folder, `${side}.arrows`);
-    writeFileSync(file, tableToIPC(table));
-    return file;
-  });
-  return { files, options, columns: [left.schema.names, right.schema.names] };
-}
-
-/** Times one workload. Each engine has a process to itself, so that none collects another's garbage. */
-async function timeWorkload(make, engines) {
-  const folder = mkdtempSync(join(tmpdir(), 'arrow-join-'));
-  const workload = save(make(), folder);
-  const url = new URL('../support/engines.js', import.meta.url);
-  const contenders = await Promise.all(engines.map((name) => remote(url, 'loadEngine', name, workload)));
-  rmSync(folder, { recursive: true });
-  gc();
-  try {
-    return await measure(Object.fromEntries(engines.map((name, i) => [name, contenders[i]])), { rounds: 7 });
-  } finally {
-    await Promise.all(contenders.map((contender) => contender.close()));
-  }
-}
 
 function section(title, results, rivals) {
   const against = (times, rival) => times[rival] / times[OURS];

@@ -1,7 +1,7 @@
 // Everything that the joins suite times.
 import { readFileSync } from 'node:fs';
 import { tableFromIPC } from 'apache-arrow';
-import { join } from 'arrow-join';
+import { crossJoin, join, joinAsOf, joinRange } from 'arrow-join';
 import { mapJoin } from '../baseline/map-join.js';
 import { typedJoin } from '../baseline/typed-join.js';
 import { LOADERS } from '../peers/index.js';
@@ -19,10 +19,13 @@ const ARROW_TO_ARROW = {
   [BASELINES[1]]: typedJoin,
 };
 
-/** Loads a saved workload into one engine, and returns its forms. */
-export function loadEngine(name, { files, options, columns }) {
+const ORDERED = { joinAsOf, joinRange, crossJoin };
+
+/** Loads a saved workload into one engine, and returns its forms. One that is not on equality names its `call`. */
+export function loadEngine(name, { files, ...workload }) {
   const ipc = (side) => readFileSync(files[side]);
-  if (name in LOADERS) return LOADERS[name]({ options, columns, ipc });
+  if (name in LOADERS) return LOADERS[name]({ ...workload, ipc });
   const [left, right] = [tableFromIPC(ipc(0)), tableFromIPC(ipc(1))];
-  return [{ run: () => ARROW_TO_ARROW[name](left, right, options), digest: digestTable }];
+  const call = ORDERED[workload.call] ?? ARROW_TO_ARROW[name];
+  return [{ run: () => call(left, right, workload.options), digest: digestTable }];
 }

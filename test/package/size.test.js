@@ -48,4 +48,16 @@ for (const platform of ['browser', 'node']) {
   });
 }
 
+test('a program that imports only join holds nothing of the ordered joins, their sort or their search', async () => {
+  const filesOf = async (name) => {
+    const stdin = { contents: `export { ${name} } from 'arrow-join'`, resolveDir: root };
+    const { metafile } = await build({ stdin, bundle: true, write: false, format: 'esm', metafile: true });
+    return Object.entries(Object.values(metafile.outputs)[0].inputs)
+      .filter(([file, { bytesInOutput }]) => bytesInOutput > 0 && /dist\b.*\/(ordered|sort|route)\b/.test(file))
+      .map(([file]) => file);
+  };
+  assert.equal(await filesOf('join'), []);
+  assert.not.equal(await filesOf('joinAsOf'), []);
+});
+
 test.run();
