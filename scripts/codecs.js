@@ -1,15 +1,64 @@
-// Two decoders can't be used as their packages ship them, so the build takes them from pinned versions.
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+// Three decoders can't be used as their packages ship them, so the build takes them from pinned versions.
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { relocate } from './relocate.js';
 
-/** Takes the WebAssembly decoder out of zstddec: inlined for src/runtime/zstd.ts, and as a file for workerd. */
-function extractZstd() {
-  const entry = new URL(import.meta.resolve('zstddec'));
-  const [base64] = /AGFzbQ[\w+/=]+/.exec(readFileSync(entry, 'utf8'));
-  const notice =
-    '/*! Zstandard, (c) Yann Collet and Facebook, Inc., BSD-3-Clause. See zstd.LICENSE in this package. */';
-  writeFileSync('src/generated/zstd-base64.ts', `${notice}\nexport const base64: string = '${base64}';\n`);
-  writeFileSync('dist/generated/zstd.wasm', Buffer.from(base64, 'base64'));
-  cpSync(new URL('../LICENSE', entry), 'dist/generated/zstd.LICENSE');
+const CACHE = 'node_modules/.cache/arrow-join';
+const BULK_COPY = '(memory.copy (local.get $0) (local.get $1) (local.get $2)) (local.get $0)';
+
+/** The decoders that are WebAssembly. src/io/codecs/ says how much room each needs, which follows from these. */
+const LIBRARIES = {
+  zstd: {
+    file: new URL(import.meta.resolve('zstddec')),
+    notice: 'Zstandard, (c) Yann Collet and Facebook, Inc., BSD-3-Clause',
+    entry: 'ZSTD_decompress',
+    takes: ['output', 'length', 'input', 'size'],
+    // It allocates once, for its context, which can therefore always lie just above its stack.
+    bodies: { malloc: '(i32.const 69536)', free: '(nop)' },
+  },
+  snappy: {
+    file: new URL('uncompress.js', import.meta.resolve('hysnappy')),
+    notice: 'hysnappy, MIT',
+    entry: 'uncompress',
+    takes: ['input', 'size', 'output'],
+    // Its own go a byte at a time.
+    bodies: { memcpy: BULK_COPY, memmove: BULK_COPY },
+  },
+};
+
+/** The path of a library's module, as a kernel. */
+async function kernelOf(library) {
+  const [base64] = /AGFzbQ[\w+/=]+/.exec(readFileSync(library.file, 'utf8'));
+  const inputs = ['scripts/codecs.js', 'scripts/relocate.js', 'node_modules/binaryen/package.json'];
+  const digest = createHash('sha256').update(base64 + inputs.map((path) => readFileSync(path)));
+  const path = `${CACHE}/${digest.digest('hex')}.wasm`;
+  if (!existsSync(path)) {
+    writeFileSync(`${path}.${process.pid}`, await relocate(Buffer.from(base64, 'base64'), library));
+    renameSync(`${path}.${process.pid}`, path);
+  }
+  return path;
+}
+
+const kernels = {};
+mkdirSync(CACHE, { recursive: true });
+for (const [name, library] of Object.entries(LIBRARIES)) kernels[name] = await kernelOf(library);
+
+/** Makes a decoder importable as `#kernels/<name>`: inlined, and as a file for workerd. */
+function writeKernel(name, { file, notice }) {
+  const loader = (imports, code) =>
+    [
+      `/*! ${notice}. See ${name}.LICENSE in this package. */`,
+      "import type { KernelModule } from '../runtime/compile.js';",
+      imports,
+      'interface Exports {',
+      '  decompress(block: number, input: number, size: number, output: number, length: number): number;',
+      '}',
+      `export const ${name}Module: KernelModule<Exports> = { code: ${code} };\n`,
+    ].join('\n');
+  writeFileSync(`src/generated/${name}.ts`, loader('', `'${readFileSync(kernels[name], 'base64')}'`));
+  writeFileSync(`src/generated/${name}.workerd.ts`, loader(`import compiled from './${name}.wasm';`, 'compiled'));
+  cpSync(kernels[name], `dist/generated/${name}.wasm`);
+  cpSync(new URL('../LICENSE', file), `dist/generated/${name}.LICENSE`);
 }
 
 /** Copies brotli-lib's decoder with one mend: RFC 7932 forbids a distance of 0, and on one it would loop for ever. */
@@ -24,9 +73,9 @@ function mendBrotli() {
   writeFileSync('dist/generated/brotli.LICENSE', licences.join('\n'));
 }
 
-/** Writes both decoders, with their licences, into src/generated/ and dist/generated/. */
+/** Writes the decoders, with their licences, into src/generated/ and dist/generated/. */
 export function prepareCodecs() {
   mkdirSync('dist/generated', { recursive: true });
-  extractZstd();
+  for (const [name, library] of Object.entries(LIBRARIES)) writeKernel(name, library);
   mendBrotli();
 }

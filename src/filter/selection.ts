@@ -1,12 +1,9 @@
 // The one row filter. It changes only a frame's lists of rows, and reads only the columns that it tests.
-import type { Data } from 'apache-arrow/data';
-import { type Field, Schema } from 'apache-arrow/schema';
 import { filterModule } from '#kernels/filter';
 import { findColumn } from '../base/names.js';
-import { Chunked } from '../column/arrow/chunked.js';
 import { Frame } from '../column/frame.js';
-import { FrameColumn } from '../column/frame-column.js';
-import { batchRowsOf, gatherBatches } from '../column/gather.js';
+import type { FrameColumn } from '../column/frame-column.js';
+import { batchRowsOf } from '../column/gather.js';
 import type { Resident } from '../column/resident.js';
 import type { Indices } from '../column/take.js';
 import { at, type Ptr, type Scope } from '../engine/scope.js';
@@ -86,55 +83,4 @@ export function trueRows(
   const rows = listRows(scope, keep, length, count);
   scope.free(keep);
   return rows;
-}
-
-/** The rows of one row group that have passed every condition so far. {@link filterFrame} replaces it. */
-export class Selection {
-  readonly #scope: Scope;
-  readonly #rows: number;
-  readonly #keep: Ptr;
-  #kept: number;
-
-  constructor(scope: Scope, rows: number) {
-    this.#scope = scope;
-    this.#rows = this.#kept = rows;
-    this.#keep = keepAll(scope, rows);
-  }
-
-  /** Whether any row is kept (1), or any is dropped (0). */
-  has(state: 0 | 1): boolean {
-    return state ? this.#kept > 0 : this.#kept < this.#rows;
-  }
-
-  /** Drops the rows whose value in `data` fails `condition`. */
-  *narrow(condition: Condition, data: Data): Work<void> {
-    const scope = this.#scope.child();
-    this.#kept = yield* testColumn(
-      scope,
-      FrameColumn.of(scope, new Chunked(condition.field, [data])),
-      condition,
-      this.#keep,
-    );
-    scope.close();
-  }
-
-  /** The kept rows of some columns. */
-  *gather(fields: readonly Field[], data: Data[]): Work<Gathered[]> {
-    if (!this.has(0)) return [{ rows: this.#rows, columns: data }];
-    if (!this.has(1)) return [];
-    const scope = this.#scope;
-    const frame = Frame.of(scope, {
-      columns: fields.map((field, i) => new Chunked(field, [data[i]])),
-      numRows: this.#rows,
-    });
-    const kept = yield* frame.take(scope, listRows(scope, this.#keep, this.#rows, this.#kept));
-    const batches = yield* gatherBatches(scope, kept, new Schema([...fields]));
-    return batches.map((batch) => ({ rows: batch.numRows, columns: batch.data.children }));
-  }
-}
-
-/** Consecutive rows of gathered columns. */
-export interface Gathered {
-  readonly rows: number;
-  readonly columns: Data[];
 }

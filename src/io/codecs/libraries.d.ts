@@ -9,3 +9,8 @@ declare module 'lz4js' {
   };
   export default lz4;
 }
+
+declare module 'lz4js/xxh32.js' {
+  const xxh32: { hash(seed: number, input: Uint8Array, start: number, length: number): number };
+  export default xxh32;
+}

@@ -1,6 +1,7 @@
 // LZ4 blocks come in three wrappings. The library decodes blocks, and this file finds them: the library's own frame
-// reader misplaces block checksums and trusts every length.
+// reader verifies no checksum and trusts every length.
 import lz4 from 'lz4js';
+import xxh32 from 'lz4js/xxh32.js';
 import { type Codec, defineCodec } from './codec.js';
 
 const FRAME_MAGIC = 0x184d2204;
@@ -9,6 +10,7 @@ const HAS_CONTENT_CHECKSUM = 0x04;
 const HAS_CONTENT_SIZE = 0x08;
 const HAS_BLOCK_CHECKSUMS = 0x10;
 const BLOCK_SIZE_MASK = 0x7fffffff;
+const WRONG_CHECKSUM = 'its checksum does not match';
 
 function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -27,16 +29,26 @@ function readBlock(input: Uint8Array, length: number): Uint8Array {
 function readFrames(input: Uint8Array, length: number): Uint8Array {
   const view = viewOf(input);
   const output = new Uint8Array(length);
+  const verify = (bytes: Uint8Array, start: number, end: number, checksumAt: number): void => {
+    if (xxh32.hash(0, bytes, start, end - start) !== view.getUint32(checksumAt, true)) throw new Error(WRONG_CHECKSUM);
+  };
   let written = 0;
   for (let at = 0; at < input.length && written < length; ) {
     if (view.getUint32(at, true) !== FRAME_MAGIC) throw new Error('it has no frame header');
     const flags = input[at + 4];
     if (flags & HAS_DICTIONARY) throw new Error('it needs a dictionary');
-    at += flags & HAS_CONTENT_SIZE ? 15 : 7;
+    const described = flags & HAS_CONTENT_SIZE ? 10 : 2;
+    const frameStart = written;
+    // The header's checksum is the second byte of its hash.
+    if (((xxh32.hash(0, input, at + 4, described) >> 8) & 0xff) !== input[at + 4 + described]) {
+      throw new Error(WRONG_CHECKSUM);
+    }
+    at += 5 + described;
     for (let header = view.getUint32(at, true); header !== 0; header = view.getUint32(at, true)) {
       const size = header & BLOCK_SIZE_MASK;
       const start = at + 4;
       if (start + size > input.length) throw new Error('a block is cut short');
+      if (flags & HAS_BLOCK_CHECKSUMS) verify(input, start, start + size, start + size);
       if (size === header) {
         written = lz4.decompressBlock(input, output, start, size, written);
       } else {
@@ -45,36 +57,43 @@ function readFrames(input: Uint8Array, length: number): Uint8Array {
       }
       at = start + size + (flags & HAS_BLOCK_CHECKSUMS ? 4 : 0);
     }
+    if (flags & HAS_CONTENT_CHECKSUM && written <= length) verify(output, frameStart, written, at + 4);
     at += flags & HAS_CONTENT_CHECKSUM ? 8 : 4;
   }
   return complete(output, written);
 }
 
-/** Hadoop puts two big-endian lengths before each block. Undefined if the input isn't laid out that way. */
+/**
+ * Hadoop writes a big-endian length of output, and then blocks until that is filled, each after its own length.
+ * Undefined if the input isn't laid out that way.
+ */
 function readHadoop(input: Uint8Array, length: number): Uint8Array | undefined {
   const view = viewOf(input);
   const output = new Uint8Array(length);
   let [at, written] = [0, 0];
-  while (at + 8 <= input.length) {
+  while (at + 4 <= input.length) {
     const end = written + view.getUint32(at);
-    const size = view.getUint32(at + 4);
-    at += 8;
-    if (end > length || at + size > input.length) return undefined;
-    written = lz4.decompressBlock(input, output, at, size, written);
+    at += 4;
+    if (end > length) return undefined;
+    while (written < end) {
+      const size = at + 4 <= input.length ? view.getUint32(at) : Infinity;
+      if (at + 4 + size > input.length) return undefined;
+      written = lz4.decompressBlock(input, output, at + 4, size, written);
+      at += 4 + size;
+    }
     if (written !== end) return undefined;
-    at += size;
   }
   return at === input.length && written === length ? output : undefined;
 }
 
 /** The LZ4 frame format, which Arrow IPC uses. */
-export const lz4Frame: Codec = defineCodec('LZ4', readFrames);
+export const lz4Frame: Codec = /* @__PURE__ */ defineCodec('LZ4', readFrames);
 
 /** One bare block: Parquet's LZ4_RAW. */
-export const lz4Raw: Codec = defineCodec('LZ4', readBlock);
+export const lz4Raw: Codec = /* @__PURE__ */ defineCodec('LZ4', readBlock);
 
 /** Parquet's older LZ4 codec, under which writers have stored Hadoop's blocks, frames and bare blocks. */
-export const lz4Legacy: Codec = defineCodec('LZ4', (input, length) =>
+export const lz4Legacy: Codec = /* @__PURE__ */ defineCodec('LZ4', (input, length) =>
   input.length >= 4 && viewOf(input).getUint32(0, true) === FRAME_MAGIC
     ? readFrames(input, length)
     : (readHadoop(input, length) ?? readBlock(input, length)),

@@ -1,40 +1,33 @@
-// The reference decoder as the zstddec package builds it. That package's own loader is asynchronous and compiles
-// from bytes, which workerd refuses, so the build takes the module out of it (scripts/codecs.js).
-import { zstdModule } from '#zstd';
-import { type Codec, defineCodec } from './codec.js';
+// The reference decoder, from the zstddec package. It verifies the checksum of any frame that has one.
+import { zstdModule } from '#kernels/zstd';
+import { Context } from '../../engine/context.js';
+import type { Ptr, Scope } from '../../engine/scope.js';
+import type { Work } from '../../engine/work.js';
+import { type Codec, type Library, runLibrary, undecodable } from './codec.js';
 
-interface Decoder {
-  memory: WebAssembly.Memory;
-  malloc(bytes: number): number;
-  free(address: number): void;
-  ZSTD_decompress(output: number, capacity: number, input: number, length: number): number;
-  ZSTD_isError(result: number): number;
-}
-
-/** The module starts with 16 MiB. An instance that has outgrown this is dropped, since memory never shrinks. */
-const KEPT_BYTES = 17 * 2 ** 20;
-const MAX_BYTES = 2 ** 31 - KEPT_BYTES;
-
-let idle: Decoder | undefined;
-
-function instantiate(): Decoder {
-  const env = { emscripten_notify_memory_growth(): void {} };
-  return new WebAssembly.Instance(zstdModule(), { env }).exports as unknown as Decoder;
-}
+/** Its stack ends at 69,536, and its context is 95,808 bytes. */
+const ZSTD: Library = { module: zstdModule, room: 165_376, cost: [1 / 16, 2] };
+/** The decoder returns an error as its code, negated. */
+const WRONG_CHECKSUM = -22;
 
 /** One Zstandard frame, or several in a row. */
-export const zstd: Codec = defineCodec('Zstandard', (input, length) => {
-  const decoder = idle ?? instantiate();
-  // Out of reach while it works, so that a trap leaves no broken instance for the next call.
-  idle = undefined;
-  const from = input.length + length < MAX_BYTES ? decoder.malloc(input.length + length) : 0;
-  if (from === 0) throw new Error(`${length} bytes are more than the decoder can hold`);
-  const to = from + input.length;
-  new Uint8Array(decoder.memory.buffer).set(input, from);
-  const written = decoder.ZSTD_decompress(to, length, from, input.length);
-  const output = decoder.ZSTD_isError(written) ? undefined : decoder.memory.buffer.slice(to, to + written);
-  decoder.free(from);
-  if (decoder.memory.buffer.byteLength <= KEPT_BYTES) idle = decoder;
-  if (!output) throw new Error(`the decoder reports error ${-written}`);
-  return new Uint8Array(output);
-});
+export function* zstdInArena(scope: Scope, input: Uint8Array, length: number): Work<Ptr> {
+  const [output, written] = yield* runLibrary(scope, ZSTD, input, length);
+  if (written === length) return output;
+  if (written === WRONG_CHECKSUM) undecodable('Zstandard', 'its checksum does not match');
+  return undecodable(
+    'Zstandard',
+    written < 0 ? `the decoder reports error ${-written}` : `it does not hold the ${length} bytes it claims`,
+  );
+}
+
+function* copiedOut(scope: Scope, input: Uint8Array, length: number): Work<Uint8Array> {
+  const output = yield* zstdInArena(scope, input, length);
+  return scope.arena.bytes.slice(output, output + length);
+}
+
+/** The same, for a caller that has no arena. */
+export const zstd: Codec = (input, length) =>
+  length === 0
+    ? new Uint8Array(0)
+    : new Context({ maxMemory: Infinity }).run((scope) => copiedOut(scope, input, length));

@@ -37,9 +37,10 @@ export class FooterCache {
     const key = file.cacheKey;
     for (;;) {
       const cached = this.#footers.get(key);
-      if (cached) {
-        this.#footers.delete(key);
-        this.#footers.set(key, cached);
+      // A file that came whole is never read again, so nothing later would notice that it has been replaced.
+      if (cached?.whole && !(await file.isCurrent?.(cached.version, caller))) this.evict(key, cached);
+      else if (cached) {
+        if (this.#footers.get(key) === cached && this.#footers.delete(key)) this.#footers.set(key, cached);
         return cached;
       }
       const footer = await caller.run((signal) => {
@@ -59,7 +60,7 @@ export class FooterCache {
 
   #start(file: DataFile, caller: Requests): Flight {
     const key = file.cacheKey;
-    const requests = new Requests(caller.budget, caller.retries);
+    const requests = new Requests(caller.budget, caller.retries, caller.idleTimeout);
     const footer = readFooter(file, requests).then(
       (result) => {
         if (this.#land(key, flight)) this.#store(key, result);

@@ -6,15 +6,18 @@ import { fail, show } from '../../base/errors.js';
 import { LIMIT_RULES, type Limits } from '../../base/limits.js';
 import { findColumn } from '../../base/names.js';
 import { CALLBACK, COUNT, checkOptions, checkValue, OBJECT, type Rules, TEXT_LIST } from '../../base/options.js';
-import { readFrames } from '../../column/table/stream-reader.js';
 import type { TableLike } from '../../column/table/table-like.js';
+import { Context } from '../../engine/context.js';
+import { runOnThreads, THREADS } from '../../engine/worker-pool.js';
 import { SCANNABLE, type Scannable } from '../../filter/scannable.js';
 import { readWhere, type Where } from '../../filter/where.js';
 import type { JoinIndex } from '../../join/join-index.js';
 import { type DatasetJoinOptions, joinDataset } from './join.js';
 import type { Contents } from './member.js';
-import { readTable } from './scan/read.js';
-import { type Scan, type ScanStats, scanBatches } from './scan/scan.js';
+import { readTable, scanBatches } from './scan/read.js';
+import { SCAN_MODULES, type Scan, type ScanStats, scanFrames } from './scan/scan.js';
+import { namingTypes } from './schema/unite.js';
+import { chunksOf, sizeOf } from './skip/part.js';
 
 /** The options of {@link Dataset.scan} and {@link Dataset.read}. */
 export interface ScanOptions extends Limits {
@@ -24,6 +27,12 @@ export interface ScanOptions extends Limits {
   where?: Where;
   /** Called once, when the scan ends. */
   onStats?: (stats: ScanStats) => void;
+}
+
+/** The options of {@link Dataset.read}. */
+export interface ReadOptions extends ScanOptions {
+  /** The most threads to use, the caller's among them. `'auto'`, the default, takes more only where they pay. */
+  threads?: number | 'auto';
 }
 
 /**
@@ -42,31 +51,37 @@ export interface Dataset extends AsyncIterable<RecordBatch> {
   /** Streams the rows, holding one row group at a time. It yields at least one batch, and leaving early cancels it. */
   scan(options?: ScanOptions): AsyncIterable<RecordBatch>;
   /** Reads the rows into one Table. */
-  read(options?: ScanOptions): Promise<Table>;
+  read(options?: ReadOptions): Promise<Table>;
   /**
    * Streams this dataset through a join with `right`, which is held whole. Inner, semi and right joins skip the row
-   * groups that can hold none of its keys.
+   * groups and pages that can hold none of its keys.
    */
   join(right: TableLike | JoinIndex | Dataset, options: DatasetJoinOptions): AsyncIterable<RecordBatch>;
 }
 
 const SCAN_RULES: Rules = { ...LIMIT_RULES, columns: TEXT_LIST, where: OBJECT, onStats: CALLBACK };
 
-function planScan(call: string, { schema }: Contents, options: ScanOptions): Scan {
-  checkOptions(call, options, SCAN_RULES);
+const READ_RULES: Rules = { ...SCAN_RULES, threads: THREADS };
+/** `'auto'` takes threads for a read of this many bytes of the files (bench/suites/parquet.js). */
+const AUTO_THREAD_BYTES = 2 ** 23;
+
+function planScan(call: string, { schema }: Contents, options: ScanOptions, rules: Rules): Scan {
+  checkOptions(call, options, rules);
   const { columns, where = {}, onStats } = options;
   const repeated = columns?.find((name, i) => columns.indexOf(name) !== i);
   if (repeated !== undefined)
     fail('INVALID_ARGUMENT', `The option "columns" of ${call} names ${show(repeated)} twice.`);
   const fields = columns?.map((name) => findColumn(schema.fields, name, 'the dataset')) ?? schema.fields;
-  return { fields, conditions: readWhere(where, schema), onStats };
+  return { fields, conditions: namingTypes(() => readWhere(where, schema)), keys: [], onStats };
 }
 
-async function* countRows(batches: AsyncIterable<RecordBatch>, budget: Budget): AsyncGenerator<RecordBatch, void> {
-  for await (const batch of batches) {
-    budget.addRows(batch.numRows);
-    yield batch;
-  }
+/** Whether a scan is known to read enough to pay for starting threads. A filter may rule out nearly all of it. */
+function isLarge({ members }: Contents, { fields, conditions }: Scan): boolean {
+  const names = fields.map(({ name }) => name);
+  const chunks = members.flatMap((member) =>
+    member.footer.rowGroups.flatMap((group) => chunksOf({ member, group }, names)),
+  );
+  return conditions.length === 0 && sizeOf(chunks) >= AUTO_THREAD_BYTES;
 }
 
 class ParquetDataset implements Dataset {
@@ -87,9 +102,8 @@ class ParquetDataset implements Dataset {
     return {
       schema: this.schema,
       numRows: this.numRows,
-      modules: [],
-      scan: (scope, { fields, conditions }) =>
-        readFrames(scope, scanBatches(contents, { fields, conditions }, scope.budget), 'the dataset'),
+      modules: SCAN_MODULES,
+      scan: (scope, request) => scanFrames(scope, contents, request),
     };
   }
 
@@ -107,18 +121,21 @@ class ParquetDataset implements Dataset {
   }
 
   scan(options: ScanOptions = {}): AsyncIterable<RecordBatch> {
-    const scan = planScan('scan', this.#contents, options);
-    const budget = new Budget(options);
-    return countRows(scanBatches(this.#contents, scan, budget), budget);
+    const scan = planScan('scan', this.#contents, options, SCAN_RULES);
+    return new Context(options).stream((scope) => scanBatches(scope, this.#contents, scan));
   }
 
-  async read(options: ScanOptions = {}): Promise<Table> {
-    const scan = planScan('read', this.#contents, options);
+  async read(options: ReadOptions = {}): Promise<Table> {
+    const contents = this.#contents;
+    const scan = planScan('read', contents, options, READ_RULES);
     const budget = new Budget(options);
-    if (scan.conditions.length > 0) return readTable(this.#contents, scan, budget, (rows) => budget.addRows(rows));
-    // The footers give the count, so too many rows are refused before any is fetched.
-    budget.addRows(this.numRows);
-    return readTable(this.#contents, scan, budget);
+    const { threads = 'auto' } = options;
+    return runOnThreads(threads === 'auto' && !isLarge(contents, scan) ? 1 : threads, budget, SCAN_MODULES, (scope) => {
+      if (scan.conditions.length > 0) return readTable(scope, contents, scan, (rows) => budget.addRows(rows));
+      // The footers give the count, so too many rows are refused before any is fetched.
+      budget.addRows(this.numRows);
+      return readTable(scope, contents, scan);
+    });
   }
 
   join(right: TableLike | JoinIndex | Dataset, options: DatasetJoinOptions): AsyncIterable<RecordBatch> {

@@ -1,6 +1,8 @@
+import { Context } from '../../engine/context.js';
+import type { Work } from '../../engine/work.js';
 import type { DataFile, Version } from '../sources/file.js';
 import type { Requests } from '../sources/requests.js';
-import { blame, damaged } from './format/damage.js';
+import { blame, blameWork, damaged, ENCRYPTED } from './format/damage.js';
 import { type Metadata, parseMetadata } from './format/metadata.js';
 
 /** The first read. It holds most footers, and trades their second request against bytes wasted on every small one. */
@@ -20,23 +22,34 @@ export interface Footer extends Metadata {
 /** The length of the footer, from the end of a file of `byteLength` bytes. */
 function footerLength(tail: Uint8Array, byteLength: number): number {
   const mark = String.fromCharCode(...tail.subarray(-MARK.length));
-  if (mark === ENCRYPTED_MARK) damaged('it is encrypted');
+  if (mark === ENCRYPTED_MARK) damaged(ENCRYPTED);
   if (mark !== MARK || tail.length < TRAILER_BYTES)
-    damaged(`it does not end in ${MARK}: it is cut short, or not Parquet`);
+    damaged(`it does not end in ${MARK}: it is cut short, still being written, or not Parquet`);
   const length = new DataView(tail.buffer, tail.byteOffset).getUint32(tail.length - TRAILER_BYTES, true);
   if (MARK.length + length + TRAILER_BYTES > byteLength) damaged('its footer claims to be longer than the file');
   return length;
 }
 
-/** Reads a file's footer in one request, or two if it is large. What it reserves in the budget, it releases. */
-export async function readFooter(file: DataFile, requests: Requests): Promise<Footer> {
-  const { budget } = requests;
-  const { bytes: tail, version, whole } = await file.readTail(TAIL_BYTES, requests);
-  let held = whole ? tail.length : 0;
-  try {
+/**
+ * Runs a job that calls no kernel, and lets the event loop turn. It stops when the requests are cancelled, and not at
+ * their first caller's limits, since a cache may have others waiting for it.
+ */
+async function runPaced<T>(work: Work<T>, requests: Requests): Promise<T> {
+  for (let step = work.next(); ; step = work.next()) {
+    if (step.done) return step.value;
+    requests.budget.count(step.value as number);
+    const turn = requests.budget.pace();
+    if (turn) await requests.run(() => turn);
+  }
+}
+
+/** Reads a file's footer in one request, or two if it is large. */
+export function readFooter(file: DataFile, requests: Requests): Promise<Footer> {
+  return new Context(requests.budget).runAsync(async (scope) => {
+    const what = `The footer of ${file.name}`;
+    const { bytes: tail, version, whole } = await file.readTail(TAIL_BYTES, requests, scope);
     const length = blame(file.name, () => footerLength(tail, version.byteLength));
-    budget.reserve(length, `The footer of ${file.name}`);
-    held += length;
+    scope.hold(length, what);
     // A copy, since statistics point into it for as long as the footer is kept.
     const bytes = new Uint8Array(length);
     const start = version.byteLength - TRAILER_BYTES - length;
@@ -44,10 +57,8 @@ export async function readFooter(file: DataFile, requests: Requests): Promise<Fo
     const lacking = length - inTail.length;
     if (lacking > 0) bytes.set(await file.read(start, start + lacking, version, requests));
     bytes.set(inTail, lacking);
-    const room = (size: number): void => budget.expect(size, `The footer of ${file.name}`);
-    const metadata = blame(file.name, () => parseMetadata(bytes, start, room));
+    const room = (size: number): void => scope.budget.expect(size, what);
+    const metadata = await runPaced(blameWork(file.name, parseMetadata(bytes, start, room)), requests);
     return { ...metadata, cost: metadata.cost + (whole ? tail.length : 0), version, whole: whole ? tail : undefined };
-  } finally {
-    budget.release(held);
-  }
+  });
 }

@@ -1,17 +1,13 @@
-import { Data } from 'apache-arrow/data';
 import type { RecordBatch } from 'apache-arrow/recordbatch';
-import { Field, Schema } from 'apache-arrow/schema';
+import { Field } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import { Null } from 'apache-arrow/type';
 import { CALLBACK, OBJECT, type Rules } from '../../base/options.js';
-import { makeBatch } from '../../column/arrow/batches.js';
 import { Frame } from '../../column/frame.js';
-import { readFrames } from '../../column/table/stream-reader.js';
+import type { StreamedFrame } from '../../column/table/stream-reader.js';
 import type { TableLike } from '../../column/table/table-like.js';
-import { Context } from '../../engine/context.js';
 import { runAsync } from '../../engine/run.js';
 import type { Scope } from '../../engine/scope.js';
-import type { Work } from '../../engine/work.js';
 import { type Condition, readWhere, type Where } from '../../filter/where.js';
 import { JoinCall } from '../../join/call.js';
 import type { JoinIndex } from '../../join/join-index.js';
@@ -20,11 +16,11 @@ import { JOIN_RULES, type JoinOptions, mergesKeys } from '../../join/options.js'
 import { type Choice, chooseColumns } from '../../join/output/columns.js';
 import type { JoinSide } from '../../join/side.js';
 import { adoptKeys, checkKeyTypes, joinSideOf } from '../../join/side.js';
+import { nullColumn } from './decode/column.js';
 import type { Contents } from './member.js';
-import type { Part } from './scan/bounds.js';
-import { partsWithKeys } from './scan/prune.js';
-import { readTable, reserveBatch } from './scan/read.js';
-import { type ScanStats, scanBatches } from './scan/scan.js';
+import { readTable } from './scan/read.js';
+import { type ScanStats, scanFrames } from './scan/scan.js';
+import { namingTypes } from './schema/unite.js';
 
 /** The options of a dataset's `join`. */
 export interface DatasetJoinOptions extends JoinOptions {
@@ -54,52 +50,33 @@ async function* scanLeft(
   conditions: Condition[],
   joinScope: Scope,
   right: JoinSide,
-): AsyncGenerator<RecordBatch, void> {
-  const { budget, names } = call;
+): AsyncGenerator<StreamedFrame, void> {
+  const { names } = call;
   const options: DatasetJoinOptions = call.options;
   const left = outline(joinScope, contents, names.left, 'the dataset');
-  checkKeyTypes(left, right);
+  namingTypes(() => checkKeyTypes(left, right));
   const choices = chooseColumns(joinScope, left, right, options);
   const fields = neededFields(left, choices);
   // A right column gets its suffix only if the left has one of its name. One that isn't read is stood in for.
   const standIns = choices
     .filter(({ name, column }) => name !== column.name && !fields.some((field) => field.name === column.name))
     .map(({ column }) => new Field(column.name, new Null(), true));
-  const schema = new Schema([...fields, ...standIns]);
-
-  function* prune(_: Scope, all: Part[]): Work<Part[]> {
-    let parts = all;
-    for (const [i, key] of right.keys.entries()) {
-      parts = yield* partsWithKeys(joinScope, parts, left.keys[i].field, key, options.nullsEqual ?? false);
-    }
-    return parts;
-  }
-
   const dropsUnmatched = ['inner', 'semi', 'right'].includes(options.how ?? 'inner');
-  const scan = { fields, conditions, prune: dropsUnmatched ? prune : undefined, onStats: options.onScanStats };
-  for await (const batch of scanBatches(contents, scan, budget)) {
-    const rows = batch.numRows;
-    const bytes = reserveBatch(budget, batch, 'A row group of the dataset');
-    yield makeBatch(schema, rows, [
-      ...batch.data.children,
-      ...standIns.map(({ type }) => new Data(type, 0, rows, rows)),
-    ]);
-    budget.release(bytes);
+  const nullsEqual = options.nullsEqual ?? false;
+  const keys = dropsUnmatched ? right.keys.map((values, i) => ({ field: left.keys[i].field, values, nullsEqual })) : [];
+  const scan = { fields, conditions, keys, onStats: options.onScanStats };
+  for await (const { scope, frame } of scanFrames(joinScope, contents, scan)) {
+    const absent = standIns.map((field) => nullColumn(scope, field, frame.numRows));
+    yield { scope, frame: frame.withColumns([...frame.columns, ...absent]) };
   }
 }
 
 /** Reads the columns of a dataset on the right that the join needs. */
-function readRight(call: JoinCall, left: Contents, right: Contents): Promise<Table> {
-  const scope = new Context(call.budget);
-  try {
-    const ours = outline(scope, left, call.names.left, 'the dataset');
-    const theirs = outline(scope, right, call.names.right, 'the right dataset');
-    checkKeyTypes(ours, theirs);
-    const fields = neededFields(theirs, chooseColumns(scope, ours, theirs, call.options));
-    return readTable(right, { fields, conditions: [] }, call.budget);
-  } finally {
-    scope.close();
-  }
+function readRight(scope: Scope, call: JoinCall, ours: JoinSide, right: Contents): Promise<Table> {
+  const theirs = outline(scope, right, call.names.right, 'the right dataset');
+  namingTypes(() => checkKeyTypes(ours, theirs));
+  const fields = neededFields(theirs, chooseColumns(scope, ours, theirs, call.options));
+  return readTable(scope, right, { fields, conditions: [], keys: [] });
 }
 
 /** Joins a dataset to a table, an index or another dataset. The scans and the join share one set of limits. */
@@ -112,14 +89,12 @@ export function joinDataset(
   const tables: Table[] = [];
   const call = new JoinCall('Dataset.join', 'table' in right ? right.table : tables, options, RULES);
   checkStreamed(options);
-  const conditions = readWhere(options.where ?? {}, left.schema);
+  const conditions = namingTypes(() => readWhere(options.where ?? {}, left.schema));
   return call.open().stream(async function* (scope) {
-    if ('dataset' in right) tables.push(await readRight(call, left, right.dataset));
     const ours = outline(scope, left, call.names.left, 'the dataset');
+    if ('dataset' in right) tables.push(await readRight(scope, call, ours, right.dataset));
     const theirs = await runAsync(scope, call.readRight(scope, ours));
     const side = await runAsync(scope, adoptKeys(scope, theirs, ours, mergesKeys(options)));
-    yield* streamBatches(scope, call, side, () =>
-      readFrames(scope, scanLeft(call, left, conditions, scope, side), 'the dataset'),
-    );
+    yield* streamBatches(scope, call, side, () => scanLeft(call, left, conditions, scope, side));
   });
 }

@@ -22,5 +22,8 @@ export interface Contents {
   readonly members: readonly Member[];
   readonly concurrency: number;
   readonly retries: number | undefined;
+  readonly idleTimeout: number | undefined;
   readonly cache: FooterCache | undefined;
+  /** Whether bounds, page indexes and Bloom filters are believed. */
+  readonly statistics: boolean;
 }

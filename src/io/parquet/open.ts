@@ -1,9 +1,12 @@
 import { environmentVariable } from '#host';
-import { Budget } from '../../base/budget.js';
 import { ConcurrencyLimit } from '../../base/concurrency.js';
 import { fail } from '../../base/errors.js';
 import { LIMIT_RULES, type Limits } from '../../base/limits.js';
-import { CALLBACK, COUNT, checkOptions, checkValue, type Rules } from '../../base/options.js';
+import { AMOUNT, CALLBACK, COUNT, checkOptions, checkValue, FLAG, OBJECT, type Rules } from '../../base/options.js';
+import { Context } from '../../engine/context.js';
+import { runAsync } from '../../engine/run.js';
+import type { Scope } from '../../engine/scope.js';
+import { readFields, type TypeLike } from '../../types/type-like.js';
 import type { DataFile } from '../sources/file.js';
 import { Requests } from '../sources/requests.js';
 import { resolveSources } from '../sources/resolve.js';
@@ -12,7 +15,7 @@ import { FooterCache } from './cache.js';
 import { type Dataset, makeDataset } from './dataset.js';
 import { readFooter } from './footer.js';
 import type { OpenFile } from './member.js';
-import { unite } from './unite.js';
+import { unite } from './schema/unite.js';
 
 /** The options of {@link openDataset}. Its limits end with the opening; the rest serve later reads too. */
 export interface OpenOptions extends Limits {
@@ -26,6 +29,14 @@ export interface OpenOptions extends Limits {
   headers?: RequestInit['headers'];
   /** How many times to repeat a request after a 429, a 5xx or a dropped connection. 3 by default. */
   retries?: number;
+  /** A reply that brings nothing for this many milliseconds is given up and asked for again. 30,000 by default. */
+  idleTimeout?: number;
+  /** Reads these columns, those of Hive folders too, as these types, whatever each file says. */
+  types?: Record<string, TypeLike>;
+  /** Keeps text that the files store with a dictionary as Dictionary. False by default. */
+  dictionaries?: boolean;
+  /** False skips nothing by bounds, page indexes or Bloom filters, for a writer that gets them wrong. */
+  statistics?: boolean;
   /** Called as each file's footer arrives. */
   onProgress?: (done: number, total: number) => void;
 }
@@ -40,6 +51,10 @@ const RULES: Rules = {
   fetch: CALLBACK,
   headers: [() => true, 'headers'],
   retries: [(value) => Number.isInteger(value) && (value as number) >= 0, 'a whole number, 0 or more'],
+  idleTimeout: AMOUNT,
+  types: OBJECT,
+  dictionaries: FLAG,
+  statistics: FLAG,
   onProgress: CALLBACK,
 };
 
@@ -65,6 +80,7 @@ function copyHeaders(headers: HeadersInit | undefined): Headers {
 }
 
 async function readFooters(
+  scope: Scope,
   files: DataFile[],
   concurrency: number,
   requests: Requests,
@@ -76,7 +92,7 @@ async function readFooters(
     requests.check();
     const footer = await (cache ? cache.load(file, requests) : readFooter(file, requests));
     requests.check();
-    requests.budget.reserve(footer.cost, `Opening ${file.name}`);
+    scope.hold(footer.cost, `Opening ${file.name}`);
     onProgress?.(++done, files.length);
     return { file, footer };
   };
@@ -89,15 +105,19 @@ async function readFooters(
  */
 export async function openDataset(sources: Source | readonly Source[], options: OpenOptions = {}): Promise<Dataset> {
   checkOptions('openDataset', options, RULES);
-  const { cache, retries, concurrency = defaultConcurrency() } = options;
+  const { cache, retries, idleTimeout, concurrency = defaultConcurrency(), statistics = true } = options;
   const http = { fetch: options.fetch, headers: copyHeaders(options.headers) };
-  const requests = new Requests(new Budget(options), retries);
-  const opened = await requests.finish(async () => {
-    const files = await resolveSources(Array.isArray(sources) ? sources : [sources as Source], http);
-    if (files.length === 0) {
-      fail('INVALID_ARGUMENT', 'openDataset has no files to take a schema from. Check the folder, prefix or list.');
-    }
-    return readFooters(files, concurrency, requests, options);
+  const choices = { types: readFields(options.types ?? {}), dictionaries: options.dictionaries ?? false };
+  return new Context(options).runAsync(async (scope) => {
+    const requests = new Requests(scope.budget, retries, idleTimeout);
+    const opened = await requests.finish(async () => {
+      const files = await resolveSources(Array.isArray(sources) ? sources : [sources as Source], http);
+      if (files.length === 0) {
+        fail('INVALID_ARGUMENT', 'openDataset has no files to take a schema from. Check the folder, prefix or list.');
+      }
+      return readFooters(scope, files, concurrency, requests, options);
+    });
+    const united = await runAsync(scope, unite(opened, choices));
+    return makeDataset({ ...united, concurrency, retries, idleTimeout, cache, statistics });
   });
-  return makeDataset({ ...unite(opened), concurrency, retries, cache });
 }

@@ -1,13 +1,24 @@
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import lz4 from 'lz4js';
+import xxh32 from 'lz4js/xxh32.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { brotli } from '../../../dist/io/codecs/brotli.js';
-import { gzip } from '../../../dist/io/codecs/gzip.js';
+import { Context } from '../../../dist/engine/context.js';
+import { brotli as brotliInArena } from '../../../dist/io/codecs/brotli.js';
+import { crc32 } from '../../../dist/io/codecs/crc32.js';
+import { gzip as gzipInArena } from '../../../dist/io/codecs/gzip.js';
 import { lz4Frame, lz4Legacy, lz4Raw } from '../../../dist/io/codecs/lz4.js';
-import { snappy } from '../../../dist/io/codecs/snappy.js';
+import { snappy as snappyInArena } from '../../../dist/io/codecs/snappy.js';
 import { zstd } from '../../../dist/io/codecs/zstd.js';
 import { throwsCode } from '../../support/errors.js';
+import { seeded } from '../../support/tables.js';
+
+/** A decoder that works in an arena, as a function from bytes to bytes. */
+const outside = (codec) => (input, length) =>
+  new Context().run(function* (scope) {
+    return scope.read(yield* codec(scope, input, length), length);
+  });
+const [brotli, gzip, snappy] = [brotliInArena, gzipInArena, snappyInArena].map(outside);
 
 const text = Buffer.from('one two three, '.repeat(20));
 const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
@@ -18,6 +29,17 @@ const LZ4_BLOCK = bytes([0x24], 'ab', [2, 0, 0x50], 'cdefg');
 // A frame of one block that repeats "z" 200 times.
 const ZSTD_FRAME = bytes([0x28, 0xb5, 0x2f, 0xfd, 0x20, 200, 0x43, 0x06, 0], 'z');
 
+const hashOf = (part) => xxh32.hash(0, part, 0, part.length);
+const word = (value) => new Uint8Array(Uint32Array.of(value).buffer);
+const checked = (header, block) => bytes(word(header), block, word(hashOf(block)));
+const CHECKED_FRAME = bytes(
+  [4, 0x22, 0x4d, 0x18, 0x54, 0x40, hashOf(bytes([0x54, 0x40])) >> 8],
+  checked(0x80000004, bytes('wxyz')),
+  checked(5, bytes([0, 4, 0, 0x10], '!')),
+  word(0),
+  word(hashOf(bytes('wxyzwxyz!'))),
+);
+
 const CASES = [
   ['gzip', gzip, gzipSync(text), text],
   ['gzip in two members', gzip, bytes(gzipSync(text), gzipSync('end')), bytes(text, 'end')],
@@ -26,17 +48,7 @@ const CASES = [
   ['Zstandard', zstd, ZSTD_FRAME, 'z'.repeat(200)],
   ['Zstandard in two frames', zstd, bytes(ZSTD_FRAME, ZSTD_FRAME), 'z'.repeat(400)],
   ['an LZ4 frame', lz4Frame, lz4.compress(text), text],
-  [
-    'an LZ4 frame with checksums, whose block refers to the one before',
-    lz4Frame,
-    bytes(
-      [4, 0x22, 0x4d, 0x18, 0x54, 0x40, 0],
-      bytes([4, 0, 0, 0x80], 'wxyz', [9, 9, 9, 9]),
-      bytes([5, 0, 0, 0, 0, 4, 0, 0x10], '!', [9, 9, 9, 9]),
-      [0, 0, 0, 0, 9, 9, 9, 9],
-    ),
-    'wxyzwxyz!',
-  ],
+  ['an LZ4 frame with checksums, whose block refers to the one before', lz4Frame, CHECKED_FRAME, 'wxyzwxyz!'],
   ['a bare LZ4 block', lz4Raw, LZ4_BLOCK, 'abababababcdefg'],
   ['legacy LZ4 from Hadoop', lz4Legacy, bytes([0, 0, 0, 15, 0, 0, 0, 11], LZ4_BLOCK), 'abababababcdefg'],
   ['legacy LZ4 as a bare block', lz4Legacy, LZ4_BLOCK, 'abababababcdefg'],
@@ -69,10 +81,44 @@ for (const [name, codec, input, expected] of CASES) {
 
 test('data that holds more than it claims never grows the output', () => {
   const zeros = Buffer.alloc(1 << 22);
-  assert.is(gzip(gzipSync(zeros), 10).buffer.byteLength, 10);
+  throwsCode(() => gzip(gzipSync(zeros), 10), 'BAD_DATA');
   assert.is(brotli(brotliCompressSync(zeros), 10).buffer.byteLength, 10);
   throwsCode(() => zstd(ZSTD_FRAME, 10), 'BAD_DATA');
   throwsCode(() => lz4Raw(LZ4_BLOCK, 10), 'BAD_DATA');
+});
+
+test('one flipped bit in data that has a checksum never gives other bytes', () => {
+  for (const [codec, input, expected] of [
+    [gzip, gzipSync(text), text],
+    [gzip, bytes(gzipSync(text), gzipSync('end')), bytes(text, 'end')],
+    [lz4Frame, CHECKED_FRAME, 'wxyzwxyz!'],
+  ]) {
+    for (let bit = 0; bit < input.length * 8; bit++) {
+      const flipped = Uint8Array.from(input, (byte, i) => (i === bit >> 3 ? byte ^ (1 << (bit & 7)) : byte));
+      try {
+        same(codec(flipped, expected.length), expected);
+      } catch (error) {
+        assert.is(error.code, 'BAD_DATA', `bit ${bit}: ${error.stack}`);
+      }
+    }
+  }
+});
+
+test('the CRC of any length is the one that gzip stores', () => {
+  const next = seeded(5);
+  for (const length of [0, 1, 599, 600, 601, 615, 616, 617, 1300, 2 ** 18, 2 ** 18 + 3, 700_001]) {
+    const data = Uint8Array.from({ length }, () => next(256));
+    const packed = gzipSync(data, { level: 0 });
+    assert.is(
+      new Context().run((scope) => crc32(scope, data)),
+      packed.readInt32LE(packed.length - 8),
+    );
+  }
+});
+
+test("Hadoop's LZ4 may put several blocks after one length", () => {
+  const block = bytes([0, 0, 0, 11], LZ4_BLOCK);
+  same(lz4Legacy(bytes([0, 0, 0, 30], block, block, [0, 0, 0, 15], block), 45), 'abababababcdefg'.repeat(3));
 });
 
 test('a Brotli copy from a distance of 0 is BAD_DATA', () => {

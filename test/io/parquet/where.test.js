@@ -30,7 +30,7 @@ for (const domain of DOMAINS) {
         const listed = query % 2 === 0 ? range(next(4)).map(() => next(values.length)) : undefined;
         const key = {
           ...Object.fromEntries(bounds.map(([name, rank]) => [name, values[rank]])),
-          in: listed?.map((rank) => values[rank]),
+          ...(listed && { in: listed.map((rank) => values[rank]) }),
         };
         const passes = (rank) =>
           rank !== null &&
@@ -71,7 +71,7 @@ test('no match gives an empty batch with the schema, and a null passes no test',
     assert.equal([table.schema.names, table.batches.length], [['id', 'list'], 1]);
     assertRows(table, []);
   }
-  assert.is((await read(file, { where: { id: { eq: undefined } } })).numRows, 2);
+  assert.is((await read(file, { where: { id: { eq: undefined } } })).numRows, 0);
 });
 
 test('-0 equals 0', async () => {
@@ -96,9 +96,13 @@ test('absent statistics rule nothing out', async () => {
 test('a bad filter is refused', async () => {
   const dataset = await openDataset(fromArrow(toTable([{ id: 1, list: [1] }], { types: { id: new arrow.Int32() } })));
   await rejectsCode(dataset.read({ where: { nope: { eq: 1 } } }), 'UNKNOWN_COLUMN', /"id", "list"/);
-  await rejectsCode(dataset.read({ where: { id: { gt: 1.5 } } }), 'TYPE_MISMATCH', /"id" \(Int32\) by 1.5/);
+  await rejectsCode(
+    dataset.read({ where: { id: { gt: 'one' } } }),
+    'TYPE_MISMATCH',
+    /"id" \(Int32\) by "one".*"types"/,
+  );
   await rejectsCode(dataset.read({ where: { list: { eq: 1 } } }), 'TYPE_MISMATCH', /"list"/);
-  for (const id of [1, new Date(), { like: 1 }, { in: 1 }])
+  for (const id of [[1], { like: 1 }, { in: 1 }])
     await rejectsCode(dataset.read({ where: { id } }), 'INVALID_ARGUMENT');
 });
 

@@ -1,117 +1,105 @@
-import { Cursor } from '../format/cursor.js';
-import { damaged, natural } from '../format/damage.js';
-import type { Chunk } from '../format/metadata.js';
+import { at, type Ptr, type Scope } from '../../../engine/scope.js';
+import { task, type Work } from '../../../engine/work.js';
+import { damaged } from '../format/damage.js';
 import type { Leaf } from '../format/schema.js';
-import { BinaryValues } from './binary-values.js';
-import { FixedValues } from './fixed-values.js';
-import { allOnes, readHybrid } from './hybrid.js';
-import { decompress, type Page, readPages } from './pages.js';
-import { readIndices, type Stored, unreadable, type Values } from './values.js';
-import type { Workspace } from './workspace.js';
+import type { PageReader } from './page-reader.js';
+import { openPage, type Page, unreadable } from './pages.js';
+import { inSteps, kernel } from './steps.js';
+import { StoredValues } from './values.js';
 
-/** A chunk's values, and the levels that place them. */
-export interface Decoded {
+/** The pages of one chunk that are to be decoded. */
+export interface ChunkPages {
+  readonly leaf: Leaf;
+  readonly codec: string;
+  readonly dictionary: Page | undefined;
+  readonly data: readonly Page[];
+}
+
+/** A chunk's values, and the levels that place them. Each block has room for all the entries. */
+export interface DecodedChunk {
+  /** Values, nulls and empty lists. */
   readonly entries: number;
-  /** Undefined if all are 0. */
-  readonly repetitions: Uint8Array | undefined;
-  /** Undefined if every entry is a value. */
-  readonly definitions: Uint8Array | undefined;
-  readonly values: Values;
+  /** The entries that are values. */
+  readonly present: number;
+  /** A word for each entry, or 0 if the leaf has no such levels. */
+  readonly repetitions: Ptr;
+  /** Likewise; and in a column that isn't nested, 0 if every entry is a value. */
+  readonly definitions: Ptr;
+  /** The values, or with `codes` their dictionary. */
+  readonly stored: StoredValues;
+  /** A word for each value, or 0 if the values are stored one by one. */
+  readonly codes: Ptr;
 }
 
-/** A data page's three parts. The levels are there if the leaf has them. */
-interface Parts {
-  readonly repetitions: Uint8Array | undefined;
-  readonly definitions: Uint8Array | undefined;
-  readonly values: Cursor;
-  readonly encoding: string;
+const isCoded = ({ encoding }: Page): boolean => encoding?.endsWith('DICTIONARY') ?? false;
+const bitsFor = (most: number): number => 32 - Math.clz32(most);
+
+function* readDictionary(scope: Scope, { leaf, codec }: ChunkPages, page: Page): Work<StoredValues> {
+  if (page.encoding !== 'PLAIN' && page.encoding !== 'PLAIN_DICTIONARY') unreadable(page.encoding);
+  const scratch = scope.child();
+  const { values } = yield* openPage(scratch, page, codec, leaf);
+  if (page.count * (leaf.physical === 'BOOLEAN' ? 1 / 8 : leaf.width || 4) > values.left)
+    damaged('a dictionary claims more values than it has');
+  const entries = new StoredValues(scope, leaf, page.count);
+  if (page.count > 0) yield* entries.append(scratch, 'PLAIN', values, page.count);
+  scratch.close();
+  return entries;
 }
 
-function newValues(leaf: Leaf, capacity: number, workspace: Workspace): Values {
-  return leaf.width === 0 ? new BinaryValues(capacity, workspace) : new FixedValues(leaf, capacity, workspace);
+/** Decodes `count` definition levels, and returns how many of them mark a value. */
+function* readDefinitions(levels: PageReader, most: number, count: number, out: Ptr): Work<number> {
+  yield* levels.readHybrid(bitsFor(most), most + 1, count, out);
+  let present = 0;
+  yield* inSteps(
+    count,
+    4,
+    (first, n) => kernel('countEqual', at(out, first), n, most),
+    (found) => (present += found),
+  );
+  return present;
 }
 
-/** Version 1 compresses the levels along with the values. Version 2 leaves them as they are, in front. */
-function splitPage({ header, body }: Page, size: number, leaf: Leaf, chunk: Chunk): Parts {
-  const { data_page_header: v1, data_page_header_v2: v2 } = header;
-  if (v1 && header.type === 'DATA_PAGE') {
-    const values = new Cursor(decompress(chunk, body, size));
-    const levels = (most: number, encoding: string): Uint8Array | undefined =>
-      most === 0 ? undefined : encoding === 'RLE' ? values.counted() : unreadable(encoding);
-    const repetitions = levels(leaf.repetition, v1.repetition_level_encoding);
-    const definitions = levels(leaf.definition, v1.definition_level_encoding);
-    return { repetitions, definitions, values, encoding: v1.encoding };
-  }
-  if (!v2) damaged('a page has no header');
-  const cursor = new Cursor(body);
-  const repetitions = cursor.take(natural(v2.repetition_levels_byte_length, "a page's size of levels"));
-  const definitions = cursor.take(natural(v2.definition_levels_byte_length, "a page's size of levels"));
-  const length = natural(size - cursor.offset, "a page's size");
-  const rest = cursor.take(cursor.left);
-  return {
-    repetitions: leaf.repetition > 0 ? repetitions : undefined,
-    definitions: leaf.definition > 0 ? definitions : undefined,
-    values: new Cursor(v2.is_compressed ? decompress(chunk, rest, length) : rest),
-    encoding: v2.encoding,
-  };
-}
+/**
+ * Decodes pages into `scope`, one at a time. A column that isn't `nested` keeps its dictionary's codes, unless some
+ * pages go without them. `what` starts the message if a page doesn't fit in memory.
+ */
+export function* decodeChunk(scope: Scope, pages: ChunkPages, nested: boolean, what: string): Work<DecodedChunk> {
+  const { leaf, codec, data } = pages;
+  const entries = data.reduce((sum, page) => sum + page.count, 0);
+  const largest = data.reduce((most, page) => Math.max(most, page.size), pages.dictionary?.size ?? 0);
+  scope.budget.expect(largest + entries * 4, what);
+  const dictionary = pages.dictionary && (yield* readDictionary(scope, pages, pages.dictionary));
+  const codes = dictionary?.count && !nested && data.every(isCoded) ? scope.alloc(entries * 4) : 0;
+  const plainBytes = data.reduce((sum, page) => sum + (page.encoding === 'PLAIN' ? page.size : 0), 0);
+  const stored = codes ? (dictionary as StoredValues) : new StoredValues(scope, leaf, entries, plainBytes);
+  const repetitions = leaf.repetition > 0 ? scope.alloc(entries * 4) : 0;
+  let [definitions, done, present] = [0, 0, 0];
 
-/** Fills `output` with levels, and returns how many are at `most`. */
-function readLevels(bytes: Uint8Array, most: number, output: Uint8Array, workspace: Workspace): number {
-  const levels = workspace.scratch(output.length);
-  readHybrid(bytes, 32 - Math.clz32(most), levels);
-  let count = 0;
-  for (let i = 0; i < levels.length; i++) {
-    const level = levels[i];
-    if (level > most) damaged('a page has a level that its schema does not');
-    count += Number(level === most);
-    output[i] = level;
-  }
-  return count;
-}
-
-/** Decodes every page of one chunk. */
-export function decodeChunk(bytes: Uint8Array, chunk: Chunk, leaf: Leaf, workspace: Workspace): Decoded {
-  const { entries } = chunk;
-  const values = newValues(leaf, entries, workspace);
-  const repetitions = leaf.repetition > 0 ? workspace.bytes(entries) : undefined;
-  let definitions: Uint8Array | undefined;
-  let dictionary: Stored | undefined;
-  let start = 0;
-
-  const readDictionary = ({ header, body, count }: Page, size: number): void => {
-    const encoding = header.dictionary_page_header?.encoding;
-    if (encoding !== 'PLAIN' && encoding !== 'PLAIN_DICTIONARY') unreadable(encoding);
-    const cursor = new Cursor(decompress(chunk, body, size));
-    if (count > cursor.left * 8) damaged('a dictionary claims more values than it has');
-    const words = newValues(leaf, count, workspace);
-    if (count > 0) words.append('PLAIN', cursor, count);
-    dictionary = words.finish(count);
-  };
-
-  const readData = (page: Page, size: number): void => {
-    const parts = splitPage(page, size, leaf, chunk);
-    const end = start + page.count;
-    let count = page.count;
-    if (repetitions)
-      readLevels(parts.repetitions as Uint8Array, leaf.repetition, repetitions.subarray(start, end), workspace);
-    if (parts.definitions && !(leaf.definition === 1 && allOnes(parts.definitions, count))) {
-      definitions ??= workspace.bytes(entries).fill(leaf.definition);
-      count = readLevels(parts.definitions, leaf.definition, definitions.subarray(start, end), workspace);
+  const scratch = scope.child();
+  for (const page of data) {
+    const parts = yield* openPage(scratch, page, codec, leaf);
+    let { count } = page;
+    if (parts.repetitions) {
+      yield* parts.repetitions.readHybrid(bitsFor(leaf.repetition), leaf.repetition + 1, count, at(repetitions, done));
     }
-    start = end;
-    if (count === 0) return;
-    if (!parts.encoding?.endsWith('DICTIONARY')) values.append(parts.encoding, parts.values, count);
-    else values.gather(dictionary ?? damaged('its dictionary is missing'), readIndices(parts.values, count, workspace));
-  };
-
-  for (const page of readPages(bytes, chunk)) {
-    const size = natural(page.header.uncompressed_page_size, "a page's size", 2 ** 31);
-    const held = chunk.codec === 'UNCOMPRESSED' ? 0 : size;
-    workspace.budget.check(page.count);
-    workspace.reserve(held);
-    (page.header.type === 'DICTIONARY_PAGE' ? readDictionary : readData)(page, size);
-    workspace.budget.release(held);
+    if (parts.definitions && (definitions || nested || !parts.definitions.repeats(leaf.definition, count))) {
+      if (!definitions) {
+        const block = scope.alloc(entries * 4);
+        yield* inSteps(done, 4, (first, n) => task('fillSequence', at(block, first), n, leaf.definition, 0));
+        definitions = block;
+      }
+      count = yield* readDefinitions(parts.definitions, leaf.definition, count, at(definitions, done));
+    }
+    if (count > 0 && isCoded(page)) {
+      if (!dictionary) damaged('its dictionary is missing');
+      const out = codes ? at(codes, present) : scratch.alloc(count * 4);
+      const width = scope.arena.bytes[parts.values.skip(1)];
+      yield* parts.values.readHybrid(width, dictionary.count, count, out);
+      if (!codes) yield* stored.appendEntries(scratch, dictionary, out, count);
+    } else if (count > 0) yield* stored.append(scratch, page.encoding, parts.values, count);
+    done += page.count;
+    present += count;
+    scratch.close();
   }
-  return { entries, repetitions, definitions, values };
+  return { entries, present, repetitions, definitions, stored, codes };
 }

@@ -1,77 +1,144 @@
-// From leaves and their levels to a whole Arrow column. Each field's offsets and validity come from one pass over the
+// From leaves and their levels to a column of a frame. Each field's offsets and validity come from one pass over the
 // levels of its first leaf, by the rule on `Levels`.
 import { Data } from 'apache-arrow/data';
-import { Type } from 'apache-arrow/enum';
+import { TimeUnit, Type } from 'apache-arrow/enum';
+import type { Field } from 'apache-arrow/schema';
+import { type DataType, Int32, Null, Timestamp } from 'apache-arrow/type';
+import { Vector } from 'apache-arrow/vector';
+import { markShared } from '../../../column/arrow/batches.js';
+import { Chunked } from '../../../column/arrow/chunked.js';
+import { store } from '../../../column/arrow/store.js';
+import { FrameColumn } from '../../../column/frame-column.js';
+import { Resident, type Shape } from '../../../column/resident.js';
+import { flatShape } from '../../../column/shape.js';
+import { allocFilled } from '../../../engine/fill.js';
+import { at, bitmapBytes, type Ptr, type Scope } from '../../../engine/scope.js';
+import { task, type Work } from '../../../engine/work.js';
+import { type AnyType, dictionaryType, fitsType, layoutOf, valueType, withType } from '../../../types/traits.js';
 import { damaged } from '../format/damage.js';
-import type { Chunk, RowGroup } from '../format/metadata.js';
 import type { Leaf, Node } from '../format/schema.js';
-import { type Decoded, decodeChunk } from './chunk.js';
-import { toArrow, type Validity } from './convert.js';
-import type { Workspace } from './workspace.js';
+import { type ChunkPages, type DecodedChunk, decodeChunk } from './chunk.js';
+import { packEqual, type Slots, spread, toResident } from './convert.js';
+import { inSteps, kernel } from './steps.js';
 
 const UNEVEN = "its levels don't agree on how many values there are";
+/** Working on codes costs a look-up for each entry, so it pays only where an entry serves this many rows. */
+const ROWS_PER_ENTRY = 4;
 
-function readValidity(node: Node, { entries, repetitions, definitions }: Decoded, workspace: Workspace): Validity {
-  const isLeaf = node.children.length === 0;
-  if (!definitions && (isLeaf || !repetitions)) return { length: entries, nullCount: 0, bitmap: undefined };
-  const { repetition, floor, definition } = node;
-  const bitmap = workspace.bytes(Math.ceil(entries / 8));
-  let [length, valid] = [0, 0];
-  for (let i = 0; i < entries; i++) {
-    const level = definitions ? definitions[i] : definition;
-    if (level < floor || (repetitions && repetitions[i] > repetition)) continue;
-    const bit = Number(level >= definition);
-    bitmap[length >> 3] |= bit << (length & 7);
-    valid += bit;
-    length++;
-  }
-  return { length, nullCount: length - valid, bitmap: valid < length ? bitmap : undefined };
+/** A column of `rows` nulls, of any type. */
+export function nullColumn(scope: Scope, field: Field, rows: number): FrameColumn {
+  return FrameColumn.of(scope, new Chunked(field, [new Data(new Null(), 0, rows, rows)]));
 }
 
-function readOffsets(
-  list: Node,
-  length: number,
-  { entries, repetitions, definitions }: Decoded,
-  workspace: Workspace,
-): Int32Array {
-  const offsets = workspace.ints(length + 1);
-  const [item] = list.children;
-  let [slot, items] = [0, 0];
-  for (let i = 0; i < entries; i++) {
-    const level = definitions ? definitions[i] : item.floor;
-    const repetition = (repetitions as Uint8Array)[i];
-    if (repetition <= list.repetition && level >= list.floor) offsets[slot++] = items;
-    if (repetition <= item.repetition && level >= item.floor) items++;
-  }
-  offsets[length] = items;
-  return offsets;
+/** The type to decode a leaf as, on the way to `wanted`. INT96 reaches further in microseconds than in nanoseconds. */
+function decodedType({ type, physical }: Leaf, wanted: DataType | undefined): DataType {
+  const { unit, timezone } = type as AnyType;
+  const isFine = physical === 'INT96' && unit === TimeUnit.NANOSECOND;
+  const coarser = isFine && wanted && valueType(wanted).unit !== TimeUnit.NANOSECOND;
+  return coarser ? new Timestamp(TimeUnit.MICROSECOND, timezone) : type;
 }
 
-function assemble(node: Node, decoded: (leaf: Leaf) => Decoded, workspace: Workspace): Data {
-  const { type } = node.field;
+/** A column of codes into `entries`, which are copied out because a dictionary is Arrow data. */
+function codedColumn(scope: Scope, field: Field, entries: Resident, codes: Ptr, slots: Slots): FrameColumn {
+  const data = store(scope, entries);
+  markShared(data);
+  const type = field.typeId === Type.Dictionary ? field.type : dictionaryType(field.type, new Int32());
+  const dictionary = { values: new Vector([data]), baseOf: () => 0 };
+  const column = new Resident({ name: field.name, type, layout: 'codes', width: 4, children: [], dictionary });
+  scope.free(entries.values);
+  scope.free(entries.offsets);
+  column.length = slots.length;
+  column.validity = slots.validity;
+  column.values = codes;
+  return FrameColumn.ofResident(scope, field, column);
+}
+
+/** A column that isn't nested. Where its pages hold codes, no value is gathered until something reads it. */
+function* flatColumn(scope: Scope, node: Node, chunk: DecodedChunk, wanted: Field): Work<FrameColumn> {
   const [leaf] = node.leaves;
-  const first = decoded(leaf);
-  const validity = readValidity(node, first, workspace);
-  const { length, nullCount, bitmap } = validity;
-  if (node.children.length === 0) return toArrow(leaf, first.values.finish(length, bitmap), validity, workspace);
-  const offsets = type.typeId === Type.Struct ? undefined : readOffsets(node, length, first, workspace);
-  const children = node.children.map((child) => assemble(child, decoded, workspace));
-  if (children.some((child) => child.length !== (offsets ? offsets[length] : length))) damaged(UNEVEN);
-  return new Data(type, 0, length, nullCount, [offsets, undefined, bitmap ?? new Uint8Array(0)], children);
+  const { entries: length, present, definitions, stored, codes } = chunk;
+  if (present === 0 || leaf.type.typeId === Type.Null) return nullColumn(scope, wanted, length);
+  const validity = present < length ? yield* packEqual(scope, definitions, length, leaf.definition) : 0;
+  const slots = { length, validity };
+  scope.free(definitions);
+  const field = withType(node.field, decodedType(leaf, wanted.type));
+  const shape = flatShape(field.name, field.type);
+  if (!codes) return FrameColumn.ofResident(scope, field, yield* toResident(scope, leaf, shape, stored, slots));
+
+  const entries = yield* toResident(scope, leaf, shape, stored, { length: stored.count, validity: 0 });
+  yield* spread(codes, 4, present, slots);
+  if (wanted.typeId === Type.Dictionary && fitsType(field.type, valueType(wanted.type))) {
+    return codedColumn(scope, wanted, entries, codes, slots);
+  }
+  if (shape.layout === 'bytes' && entries.length * ROWS_PER_ENTRY <= length) {
+    return codedColumn(scope, field, entries, codes, slots);
+  }
+  // A number is as quick to compare or hash as its code, so the codes just become the column's list of rows.
+  if (validity) yield* inSteps(length, 4, (first, n) => task('maskIndices', at(codes, first), n, validity + first / 8));
+  const { base } = FrameColumn.ofResident(scope, field, entries);
+  return new FrameColumn(field, base, undefined, { ptr: codes, rows: length, padded: validity !== 0 });
 }
 
-/** Decodes one column of a row group. `bytesOf` gives each chunk's bytes, which the result never points into. */
-export function decodeColumn(
-  node: Node,
-  group: RowGroup,
-  bytesOf: (chunk: Chunk) => Uint8Array,
-  workspace: Workspace,
-): Data {
-  const leaves = new Map<Leaf, Decoded>();
-  for (const leaf of node.leaves) {
-    const chunk = group.chunks[leaf.index];
-    leaves.set(leaf, decodeChunk(bytesOf(chunk), chunk, leaf, workspace));
+/** The slots of one field of a nested column, with their offsets if it is a list. */
+function* findSlots(scope: Scope, node: Node, chunk: DecodedChunk): Work<Slots & { valid: number; offsets: Ptr }> {
+  const { entries, definitions, repetitions } = chunk;
+  if (!definitions) return { length: entries, validity: 0, valid: entries, offsets: 0 };
+  const { repetition, floor, definition } = node;
+  const bitmap = yield* allocFilled(scope, bitmapBytes(entries), 0);
+  const offsets = layoutOf(node.field.type) === 'list' ? scope.alloc((entries + 1) * 4) : 0;
+  const totals = scope.filled(8, 0);
+  yield* inSteps(entries, 4, (first, n) => {
+    const levels = [at(definitions, first), repetitions && at(repetitions, first), n] as const;
+    return kernel('findSlots', ...levels, repetition, floor, definition, bitmap, offsets, totals);
+  });
+  const length = scope.word(totals);
+  if (offsets) scope.setWord(offsets, length, scope.word(totals, 1));
+  if (offsets && scope.word(offsets) !== 0) damaged(UNEVEN);
+  const valid = length && scope.kernels.countBits(bitmap, length);
+  return { length, validity: valid < length ? bitmap : 0, valid, offsets };
+}
+
+function* assemble(scope: Scope, node: Node, chunks: Map<Leaf, DecodedChunk>, wanted?: DataType): Work<Resident> {
+  const { name, type } = node.field;
+  const [leaf] = node.leaves;
+  const chunk = chunks.get(leaf) as DecodedChunk;
+  const slots = yield* findSlots(scope, node, chunk);
+  if (node.children.length === 0) {
+    if (slots.valid !== chunk.present) damaged(UNEVEN);
+    return yield* toResident(scope, leaf, flatShape(name, decodedType(leaf, wanted)), chunk.stored, slots);
   }
-  const column = assemble(node, (leaf) => leaves.get(leaf) as Decoded, workspace);
-  return column.length === group.numRows ? column : damaged(UNEVEN);
+  const { length, validity, offsets } = slots;
+  const children: Resident[] = [];
+  for (const child of node.children) {
+    const target = wanted?.children?.find((each) => type.typeId !== Type.Struct || each.name === child.field.name);
+    children.push(yield* assemble(scope, child, chunks, target?.type));
+  }
+  if (children.some((child) => child.length !== (offsets ? scope.word(offsets, length) : length))) damaged(UNEVEN);
+  const shape: Shape = { name, type, layout: layoutOf(type), width: 1, children: children.map((child) => child.shape) };
+  return { shape, length, validity, values: 0, offsets, children };
+}
+
+/**
+ * Decodes the pages of each leaf of a column, which hold `rows` rows, into `scope`. The result has the file's type, or
+ * that of `wanted` where decoding can give it. `what` starts the message if it doesn't fit in memory.
+ */
+export function* decodeColumn(
+  scope: Scope,
+  node: Node,
+  leaves: readonly ChunkPages[],
+  rows: number,
+  wanted: Field,
+  what: string,
+): Work<FrameColumn> {
+  if (node.children.length === 0) {
+    return yield* flatColumn(scope, node, yield* decodeChunk(scope, leaves[0], false, what), wanted);
+  }
+  const chunks = new Map<Leaf, DecodedChunk>();
+  for (const pages of leaves) chunks.set(pages.leaf, yield* decodeChunk(scope, pages, true, what));
+  const column = yield* assemble(scope, node, chunks, wanted.type);
+  for (const { definitions, repetitions } of chunks.values())
+    for (const ptr of [definitions, repetitions]) scope.free(ptr);
+  if (column.length !== rows) damaged(UNEVEN);
+  const isEmpty = column.validity && scope.kernels.countBits(column.validity, rows) === 0;
+  return isEmpty ? nullColumn(scope, wanted, rows) : FrameColumn.ofResident(scope, node.field, column);
 }

@@ -1,133 +1,103 @@
 // From stored values to Arrow's layout. Most types are laid out alike in both, and are not copied.
-import { Data } from 'apache-arrow/data';
 import { TimeUnit, Type } from 'apache-arrow/enum';
-import type { Decimal, Int, Timestamp } from 'apache-arrow/type';
+import type { Timestamp } from 'apache-arrow/type';
+import { fail, show } from '../../../base/errors.js';
+import { Resident, type Shape } from '../../../column/resident.js';
+import { at, bitmapBytes, type Ptr, type Scope } from '../../../engine/scope.js';
+import type { Work } from '../../../engine/work.js';
 import { damaged } from '../format/damage.js';
 import type { Leaf } from '../format/schema.js';
-import { wordsOf } from './fixed-values.js';
-import type { Stored } from './values.js';
-import type { Workspace } from './workspace.js';
+import { inSteps, kernel, stepOf } from './steps.js';
+import type { StoredValues } from './values.js';
 
-const JULIAN_DAY_OF_1970 = 2_440_588;
-const NANOSECONDS_A_DAY = 86_400_000_000_000n;
+/** The fault that a kernel returns for a value that its type cannot hold. */
+const OUT_OF_RANGE = -2;
 
-/** Which slots hold a value. No bitmap means all. */
-export interface Validity {
+/** Which slots of a column hold a value. */
+export interface Slots {
   readonly length: number;
-  readonly nullCount: number;
-  readonly bitmap: Uint8Array | undefined;
+  /** A bitmap, or 0 if they all do. */
+  readonly validity: Ptr;
 }
 
-function packBits(bytes: Uint8Array, workspace: Workspace): Uint8Array {
-  const bits = workspace.bytes(Math.ceil(bytes.length / 8));
-  for (let i = 0; i < bytes.length; i++) bits[i >> 3] |= (bytes[i] & 1) << (i & 7);
+function refuseInt96({ name, type }: Shape, fault: number): never {
+  const column = `{ ${show(name)}: `;
+  if (fault !== OUT_OF_RANGE) {
+    fail('TYPE_MISMATCH', `Column ${show(name)} has INT96 timestamps with nanoseconds. Leave it out of "types".`);
+  }
+  return damaged(
+    (type as Timestamp).unit === TimeUnit.NANOSECOND
+      ? 'an INT96 timestamp lies outside the years 1677 to 2262, which nanoseconds reach. ' +
+          `Open it with a coarser unit: types: ${column}new TimestampMicrosecond() }`
+      : 'an INT96 timestamp lies further off than microseconds reach',
+  );
+}
+
+/** Values of a fixed width in Arrow's layout, in a block with room for `slots` of them. */
+function* convertFixed(scope: Scope, leaf: Leaf, shape: Shape, stored: StoredValues, slots: number): Work<Ptr> {
+  const { type, width: size } = shape;
+  const { values, offsets, stride, count } = stored;
+  const reversed = type.typeId === Type.Decimal && leaf.physical.endsWith('BYTE_ARRAY');
+  if (stride === size && !reversed) return values;
+  const block = scope.alloc(slots * size);
+  const convert = (first: number, n: number) => {
+    const [from, out] = [at(values, first, stride), at(block, first, size)];
+    if (reversed) return kernel('reverseIntegers', from, stride, offsets && at(offsets, first), n, out, size);
+    if (type.typeId === Type.Interval) return kernel('fromIntervals', from, n, out);
+    if (leaf.physical !== 'INT96') return kernel('resizeIntegers', from, stride, n, out, size);
+    const nanoseconds = (type as Timestamp).unit === TimeUnit.NANOSECOND;
+    // Spark's largest instants wrap around as it writes them, and wrap back here.
+    return kernel('fromInt96', from, n, out, nanoseconds, nanoseconds || type !== leaf.type);
+  };
+  yield* inSteps(count, Math.max(stride, size), convert, (result) => {
+    if (result < 0) reversed ? damaged('a decimal is too large for its precision') : refuseInt96(shape, result);
+  });
+  scope.free(values);
+  scope.free(offsets);
+  return block;
+}
+
+/** Moves `count` values of `width` bytes apart, to leave a gap at each null. See the kernel for `repeat`. */
+export function* spread(values: Ptr, width: number, count: number, slots: Slots, repeat = false): Work<void> {
+  const step = stepOf(width);
+  for (let end = slots.length, left = count; left < end; end -= step) {
+    const start = Math.max(0, end - step);
+    left = yield kernel('spread', values, width, slots.validity, start, end, left, repeat);
+    yield end - start;
+  }
+}
+
+/** Sets a bit for each of `count` words that equals `value`, in a new bitmap. */
+export function* packEqual(scope: Scope, words: Ptr, count: number, value: number): Work<Ptr> {
+  const bits = scope.alloc(bitmapBytes(count));
+  yield* inSteps(count, 4, (first, n) => kernel('packEqual', at(words, first), n, value, bits + first / 8));
   return bits;
 }
 
-function widenIntegers(words: Int32Array, from: number, to: number, workspace: Workspace): Uint8Array {
-  const bytes = workspace.bytes((words.length / from) * to * 4);
-  const output = wordsOf(bytes);
-  for (let at = 0, i = 0; i < words.length; ) {
-    for (let n = 0; n < from; n++) output[at++] = words[i++];
-    for (let n = from; n < to; n++) output[at++] = words[i - 1] >> 31;
+/** A leaf's column. It takes over the blocks of `stored`, which are in `scope` and have room for all the slots. */
+export function* toResident(
+  scope: Scope,
+  leaf: Leaf,
+  shape: Shape,
+  stored: StoredValues,
+  slots: Slots,
+): Work<Resident> {
+  const column = new Resident(shape);
+  const { layout, width } = shape;
+  column.length = slots.length;
+  if (layout === 'null') return column;
+  column.validity = slots.validity;
+  if (layout === 'bytes') {
+    column.values = stored.values;
+    column.offsets = stored.offsets;
+    yield* spread(at(stored.offsets, 1), 4, stored.count, slots, true);
+  } else if (layout === 'bits') {
+    yield* spread(stored.values, 4, stored.count, slots);
+    column.values = yield* packEqual(scope, stored.values, slots.length, 1);
+    scope.free(stored.values);
+  } else {
+    column.values = yield* convertFixed(scope, leaf, shape, stored, slots.length);
+    yield* spread(column.values, width, stored.count, slots);
   }
-  return bytes;
-}
-
-/** Big-endian two's complement of any length, to little-endian of `size` bytes. */
-function reverseIntegers(
-  { bytes, offsets }: Stored,
-  width: number,
-  length: number,
-  size: number,
-  workspace: Workspace,
-): Uint8Array {
-  const output = workspace.bytes(length * size);
-  for (let i = 0, at = 0; i < length; i++) {
-    const start = offsets ? offsets[i] : i * width;
-    let from = offsets ? offsets[i + 1] : start + width;
-    const sign = from > start && bytes[start] > 0x7f ? 0xff : 0;
-    for (const end = at + size; at < end; ) output[at++] = from > start ? bytes[--from] : sign;
-    let fits = (output[at - 1] ^ sign) < 0x80;
-    while (fits && from > start) fits = bytes[--from] === sign;
-    if (!fits) damaged('a decimal is too large for its precision');
-  }
-  return output;
-}
-
-/** INT96 is the nanoseconds in a day, and then the Julian day. */
-function fromInt96(
-  bytes: Uint8Array,
-  unit: TimeUnit,
-  present: Uint8Array | undefined,
-  workspace: Workspace,
-): Uint8Array {
-  const length = bytes.length / 12;
-  const view = new DataView(bytes.buffer, bytes.byteOffset);
-  const output = workspace.bytes(length * 8);
-  const instants = new BigInt64Array(output.buffer, 0, length);
-  const divisor = unit === TimeUnit.NANOSECOND ? 1n : 1000n;
-  const perDay = NANOSECONDS_A_DAY / divisor;
-  for (let i = 0; i < length; i++) {
-    if (present && !((present[i >> 3] >> (i & 7)) & 1)) continue;
-    const days = BigInt(view.getInt32(12 * i + 8, true) - JULIAN_DAY_OF_1970);
-    const instant = days * perDay + view.getBigInt64(12 * i, true) / divisor;
-    // Spark's largest instants wrap around as it writes them, and wrap back here.
-    instants[i] = instant;
-    if (unit === TimeUnit.NANOSECOND && instants[i] !== instant) {
-      damaged('an INT96 timestamp lies outside the years 1677 to 2262, which nanoseconds reach');
-    }
-  }
-  return output;
-}
-
-/** Months, days and milliseconds, to months, days and nanoseconds. */
-function fromInterval(words: Int32Array, workspace: Workspace): Uint8Array {
-  const bytes = workspace.bytes((words.length / 3) * 16);
-  const view = new DataView(bytes.buffer);
-  for (let i = 0, at = 0; i < words.length; i += 3, at += 16) {
-    view.setInt32(at, words[i], true);
-    view.setInt32(at + 4, words[i + 1], true);
-    view.setBigInt64(at + 8, BigInt(words[i + 2] >>> 0) * 1_000_000n, true);
-  }
-  return bytes;
-}
-
-function narrowIntegers(words: Int32Array, type: Int, workspace: Workspace): Uint8Array {
-  const bytes = workspace.bytes((words.length * type.bitWidth) / 8);
-  (type.bitWidth === 8 ? bytes : new Int16Array(bytes.buffer)).set(words);
-  return bytes;
-}
-
-function arrowBytes(leaf: Leaf, stored: Stored, { length, bitmap }: Validity, workspace: Workspace): Uint8Array {
-  const { type, physical, width } = leaf;
-  const { bytes } = stored;
-  if (physical === 'INT96') return fromInt96(bytes, (type as Timestamp).unit, bitmap, workspace);
-  switch (type.typeId) {
-    case Type.Bool:
-      return packBits(bytes, workspace);
-    case Type.Interval:
-      return fromInterval(wordsOf(bytes), workspace);
-    case Type.Int:
-      return (type as Int).bitWidth < 32 ? narrowIntegers(wordsOf(bytes), type as Int, workspace) : bytes;
-    case Type.Decimal: {
-      const { bitWidth } = type as Decimal;
-      return physical.endsWith('BYTE_ARRAY')
-        ? reverseIntegers(stored, width, length, bitWidth / 8, workspace)
-        : widenIntegers(wordsOf(bytes), width / 4, bitWidth / 32, workspace);
-    }
-    default:
-      return bytes;
-  }
-}
-
-/** A leaf's Arrow column, from aligned values with a gap at each null. */
-export function toArrow(leaf: Leaf, stored: Stored, validity: Validity, workspace: Workspace): Data {
-  const { type } = leaf;
-  const { length, nullCount, bitmap } = validity;
-  if (type.typeId === Type.Null) return new Data(type, 0, length, length);
-  const { buffer, byteOffset, byteLength } = arrowBytes(leaf, stored, validity, workspace);
-  const values = new type.ArrayType(buffer, byteOffset, byteLength / type.ArrayType.BYTES_PER_ELEMENT);
-  const offsets = type.typeId === Type.Decimal ? undefined : stored.offsets;
-  return new Data(type, 0, length, nullCount, [offsets, values, bitmap ?? new Uint8Array(0)]);
+  return column;
 }

@@ -1,77 +1,137 @@
-import { fail } from '../../../base/errors.js';
-import type { Cursor } from '../format/cursor.js';
-import { damaged } from '../format/damage.js';
-import { readDeltas } from './delta.js';
-import { readHybrid } from './hybrid.js';
-import type { Workspace } from './workspace.js';
+import { alpDecode } from 'hyparquet/src/alp.js';
+import { at, bitmapBytes, type Ptr, type Scope } from '../../../engine/scope.js';
+import { task, type Work } from '../../../engine/work.js';
+import { damaged, PastLimit } from '../format/damage.js';
+import type { Leaf } from '../format/schema.js';
+import { checked, type PageReader } from './page-reader.js';
+import { unreadable } from './pages.js';
+import { copyInSteps, inSteps, kernel, stepOf } from './steps.js';
 
-/** Stored values side by side: of one width, or between `offsets`. */
-export interface Stored {
-  readonly bytes: Uint8Array;
-  readonly offsets?: Int32Array | undefined;
-}
+/** What a value of varying length is taken to weigh, in sizing a step. */
+const TEXT_BYTES = 32;
 
-/** Gathers one chunk's values, page by page, in the buffers that Arrow will use. */
-export interface Values {
-  /** Appends `count` values, which is more than 0. */
-  append(encoding: string, cursor: Cursor, count: number): void;
-  /** Appends the values of `dictionary` at `indices`. */
-  gather(dictionary: Stored, indices: Int32Array): void;
-  /** The values, moved apart to leave a gap at each of the `slots` whose bit in `present` is 0. */
-  finish(slots: number, present?: Uint8Array): Stored;
-}
+/** The bytes of one value while it is decoded: a boolean takes a word. 0 if it varies. */
+export const strideOf = ({ physical, width }: Leaf): number => (physical === 'BOOLEAN' ? 4 : width);
 
-/** Fails on an encoding that isn't known, or doesn't fit the column's type. */
-export function unreadable(encoding: string | undefined): never {
-  return damaged(`a page has an encoding that can't be read there (${encoding ?? 'unknown'})`);
-}
+/** A chunk's values as Parquet stores them, side by side with no gaps for nulls, gathered page by page. */
+export class StoredValues {
+  /** The bytes of one value, or 0 if they lie between `offsets`. */
+  readonly stride: number;
+  readonly offsets: Ptr = 0;
+  values: Ptr;
+  count = 0;
+  readonly #scope: Scope;
+  readonly #leaf: Leaf;
 
-/** Fails on an index that its dictionary doesn't have. */
-export function badIndex(): never {
-  return damaged('a page points outside its dictionary');
-}
-
-/** Refuses more bytes than Arrow's 32-bit offsets reach. */
-export function checkOffset(end: number, workspace: Workspace): void {
-  if (end >= 2 ** 31) {
-    fail('LIMIT_EXCEEDED', `${workspace.what} finds over 2 GiB in one row group. Write smaller row groups.`);
+  /** It has room for `capacity` values, and for a start for `bytes` of them if their length varies. */
+  constructor(scope: Scope, leaf: Leaf, capacity: number, bytes = 0, stride = strideOf(leaf)) {
+    this.#scope = scope;
+    this.#leaf = leaf;
+    this.stride = stride;
+    this.values = scope.alloc(stride ? capacity * stride : bytes);
+    if (stride) return;
+    this.offsets = scope.alloc((capacity + 1) * 4);
+    scope.setWord(this.offsets, 0, 0);
   }
-}
 
-/** The dictionary indices of a page, in the workspace's scratch. */
-export function readIndices(cursor: Cursor, count: number, workspace: Workspace): Int32Array {
-  const indices = workspace.scratch(count);
-  const width = cursor.byte();
-  readHybrid(cursor.take(cursor.left), width, indices);
-  return indices;
-}
-
-/**
- * Reads the lengths of DELTA_BYTE_ARRAY, where each value is a prefix of the one before and then bytes of its own.
- * Returns each value's length, and the function that writes the values side by side.
- */
-export function readFrontCoded(
-  cursor: Cursor,
-  count: number,
-  workspace: Workspace,
-): { lengths: Int32Array; write(output: Uint8Array): void } {
-  const both = workspace.scratch(2 * count);
-  const [prefixes, lengths] = [both.subarray(0, count), both.subarray(count)];
-  readDeltas(cursor, prefixes, 1);
-  readDeltas(cursor, lengths, 1);
-  for (let i = 0, previous = 0; i < count; previous = lengths[i++]) {
-    if (prefixes[i] >>> 0 > previous || lengths[i] >>> 0 > cursor.left) damaged('a page has an impossible length');
-    lengths[i] += prefixes[i];
+  /** Appends `count` values, which is more than 0, from a page in `scratch`. */
+  *append(scratch: Scope, encoding: string | undefined, page: PageReader, count: number): Work<void> {
+    if (this.stride) yield* this.#readFixed(scratch, encoding, page, count);
+    else yield* this.#readVarying(scratch, encoding, page, count);
+    this.count += count;
   }
-  const write = (output: Uint8Array): void => {
-    const { bytes } = cursor;
-    for (let i = 0, at = 0, previous = 0; i < count; i++) {
-      let from = cursor.skip(lengths[i] - prefixes[i]);
-      const start = at;
-      for (const end = start + prefixes[i]; at < end; ) output[at++] = output[previous++];
-      for (const end = start + lengths[i]; at < end; ) output[at++] = bytes[from++];
-      previous = start;
+
+  /** Appends the entries of `dictionary` that `count` checked codes name. */
+  *appendEntries(scratch: Scope, dictionary: StoredValues, codes: Ptr, count: number): Work<void> {
+    const { stride } = this;
+    const step = stepOf(stride || TEXT_BYTES);
+    const starts = stride ? 0 : scratch.alloc(Math.min(step, count) * 4);
+    for (let done = 0; done < count; done += step) {
+      const length = Math.min(step, count - done);
+      const indices = at(codes, done);
+      if (stride) {
+        yield task(
+          'takeValues',
+          dictionary.values,
+          stride,
+          indices,
+          length,
+          false,
+          at(this.values, this.count, stride),
+        );
+      } else {
+        const offsets = at(this.offsets, this.count);
+        const end = scratch.word(offsets);
+        this.#reserve(end + (yield task('takeOffsets', dictionary.offsets, indices, length, offsets, starts)));
+        yield task('takeBytes', dictionary.values, starts, offsets, length, this.values + end);
+        yield kernel('addToWords', offsets, length + 1, end, offsets);
+      }
+      this.count += length;
+      yield length;
     }
-  };
-  return { lengths, write };
+  }
+
+  *#readFixed(scratch: Scope, encoding: string | undefined, page: PageReader, count: number): Work<void> {
+    const { physical } = this.#leaf;
+    const { stride } = this;
+    const out = at(this.values, this.count, stride);
+    if (physical === 'BOOLEAN') {
+      if (encoding === 'RLE') return yield* page.counted().readHybrid(1, 2, count, out);
+      const bits = encoding === 'PLAIN' ? page.skip(bitmapBytes(count)) : unreadable(encoding);
+      yield* inSteps(count, 4, (first, n) => kernel('unpackBooleans', bits + first / 8, n, at(out, first)));
+    } else if (encoding === 'PLAIN') {
+      yield* copyInSteps(scratch, out, page.skip(count * stride), count * stride);
+    } else if (encoding === 'BYTE_STREAM_SPLIT') {
+      const from = page.skip(count * stride);
+      yield* inSteps(count, stride, (first, n) =>
+        kernel('joinStreams', from + first, count, stride, n, at(out, first, stride)),
+      );
+    } else if (encoding === 'DELTA_BINARY_PACKED' && (physical === 'INT32' || physical === 'INT64')) {
+      yield* page.readDeltas(stride, count, out);
+    } else if (encoding === 'DELTA_BYTE_ARRAY' && physical === 'FIXED_LEN_BYTE_ARRAY') {
+      const varying = new StoredValues(scratch, this.#leaf, count, 0, 0);
+      yield* varying.append(scratch, encoding, page, count);
+      yield* copyInSteps(scratch, out, varying.values, count * stride);
+    } else if (encoding === 'ALP' && (physical === 'FLOAT' || physical === 'DOUBLE')) {
+      scratch.hold(count * stride);
+      const floats = alpDecode(page.peek(), count, physical) as Float64Array;
+      if (floats.length !== count) damaged('a page holds other values than it claims');
+      scratch.write(out, floats, 0, count * stride);
+      yield count;
+    } else unreadable(encoding);
+  }
+
+  *#readVarying(scratch: Scope, encoding: string | undefined, page: PageReader, count: number): Work<void> {
+    const offsets = at(this.offsets, this.count);
+    const start = scratch.word(offsets);
+    if (encoding === 'PLAIN') {
+      this.#reserve(start + page.left);
+      const read = (first: number, n: number) =>
+        kernel('readPlainBytes', page.state, n, at(offsets, first), this.values);
+      return yield* inSteps(count, TEXT_BYTES, read, checked);
+    }
+    if (encoding !== 'DELTA_LENGTH_BYTE_ARRAY' && encoding !== 'DELTA_BYTE_ARRAY') unreadable(encoding);
+    const prefixes = encoding === 'DELTA_BYTE_ARRAY' ? scratch.alloc(count * 4) : 0;
+    if (prefixes) yield* page.readDeltas(4, count, prefixes);
+    yield* page.readDeltas(4, count, at(offsets, 1));
+    yield* inSteps(
+      count,
+      4,
+      (first, n) => kernel('sumLengths', at(offsets, first), prefixes && at(prefixes, first), n, this.#leaf.width),
+      (end) => this.#reserve(checked(end)),
+    );
+    const bytes = scratch.word(offsets, count) - start;
+    if (!prefixes) return yield* copyInSteps(scratch, this.values + start, page.skip(bytes), bytes);
+    const read = (first: number, n: number) => {
+      const previous = first && scratch.word(offsets, first) - scratch.word(offsets, first - 1);
+      return kernel('readFrontCoded', page.state, at(prefixes, first), previous, n, at(offsets, first), this.values);
+    };
+    yield* inSteps(count, bytes / count, read, checked);
+  }
+
+  /** Makes room for values of varying length to reach `end`. */
+  #reserve(end: number): void {
+    if (end >= 2 ** 31) throw new PastLimit('it has over 2 GiB in one row group. Write smaller row groups');
+    this.values = this.#scope.grow(this.values, end);
+  }
 }

@@ -1,6 +1,6 @@
-// Arrow's writers store their own schema in the footer. It holds two things that Parquet's can't: a timestamp's
-// zone, and that an integer is a duration. It is looked into only where the Parquet schema leads, never decoded whole,
-// so that a damaged one can't run away.
+// Arrow's writers store their own schema in the footer. It holds things that Parquet's can't: a timestamp's zone, that
+// an integer is a duration, and that some bytes are a number. It is looked into only where the Parquet schema leads,
+// never decoded whole, so that a damaged one can't run away.
 import type { TimeUnit } from 'apache-arrow/enum';
 import { Duration } from 'apache-arrow/fb/duration';
 import type { Field } from 'apache-arrow/fb/field';
@@ -18,6 +18,8 @@ export const ARROW_SCHEMA_KEY = 'ARROW:schema';
 export interface Hint {
   readonly zone?: string | undefined;
   readonly duration?: TimeUnit | undefined;
+  /** Polars stores its 128-bit integers as bare bytes, and gives them the bounds of numbers. */
+  readonly isNumber?: boolean;
   child(index: number): Hint | undefined;
 }
 
@@ -29,6 +31,7 @@ function hintOf(field: Field | null): Hint | undefined {
   return {
     zone: /^[\w+:/-]{1,64}$/.test(zone ?? '') ? zone : undefined,
     duration: unit >= 0 && unit <= 3 ? unit : undefined,
+    isNumber: type === Type.Int || type === Type.FloatingPoint,
     child: (index) => (index < field.childrenLength() ? hintOf(field.children(index)) : undefined),
   };
 }

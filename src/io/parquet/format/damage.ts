@@ -1,27 +1,54 @@
 import { ArrowJoinError, fail } from '../../../base/errors.js';
+import type { Work } from '../../../engine/work.js';
 
 /** Reports a fault in a file's bytes. {@link blame} adds the file's name. */
 export function damaged(reason: string): never {
   return fail('BAD_DATA', `${reason}.`);
 }
 
+/** The reason for refusing an encrypted file. */
+export const ENCRYPTED = 'it is encrypted. Decrypt it with the tool that wrote it';
+
 /** Thrown for a file that is past one of the stated limits. {@link blame} makes it a LIMIT_EXCEEDED. */
 export class PastLimit extends Error {}
 
 /**
- * Runs code that reads a file's bytes, and makes whatever goes wrong a BAD_DATA that names `place`. Readers lean on
- * this: a DataView's RangeError is their check against reading past the end. Other codes, and aborts, pass.
+ * Makes whatever went wrong in reading a file's bytes a BAD_DATA that names `place`. Readers lean on this: a DataView's
+ * RangeError is their check against reading past the end. Other codes pass.
  */
-export function blame<T>(place: string, read: () => T, signal?: AbortSignal): T {
+function rethrow(place: string, error: unknown): never {
+  if (error instanceof PastLimit) fail('LIMIT_EXCEEDED', `Cannot read ${place}: ${error.message}.`);
+  const ours = error instanceof ArrowJoinError;
+  if (ours && error.code !== 'BAD_DATA') throw error;
+  const { message } = error as Error;
+  const reason = ours ? message : `it is damaged (${message}). Get a fresh copy.`;
+  return fail('BAD_DATA', `Cannot read ${place}: ${reason}`, error);
+}
+
+/** Runs code that reads a file's bytes, and names `place` in its faults. */
+export function blame<T>(place: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    if (signal?.aborted) throw signal.reason;
-    if (error instanceof PastLimit) fail('LIMIT_EXCEEDED', `Cannot read ${place}: ${error.message}.`);
-    const ours = error instanceof ArrowJoinError;
-    if (ours && error.code !== 'BAD_DATA') throw error;
-    const { message } = error as Error;
-    return fail('BAD_DATA', `Cannot read ${place}: ${ours ? message : `it is damaged (${message}).`}`, error);
+    return rethrow(place, error);
+  }
+}
+
+/** The same for a long job. An abort or a timeout stops a job from outside, so it is never taken for a fault. */
+export function* blameWork<T>(place: string, work: Work<T>): Work<T> {
+  try {
+    return yield* work;
+  } catch (error) {
+    return rethrow(place, error);
+  }
+}
+
+/** Reads an index. A file can be read without one, so one that makes no sense is taken to be absent. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
   }
 }
 

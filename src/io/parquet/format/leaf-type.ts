@@ -1,4 +1,4 @@
-import { DateUnit, IntervalUnit, TimeUnit } from 'apache-arrow/enum';
+import { DateUnit, IntervalUnit, TimeUnit, Type } from 'apache-arrow/enum';
 import {
   Binary,
   Bool,
@@ -14,13 +14,14 @@ import {
   Utf8,
 } from 'apache-arrow/type';
 import { floatType, intType } from '../../../types/traits.js';
+import { UUID_BYTES, uuidMetadata } from '../../../types/uuid.js';
 import type { Hint } from './arrow-hints.js';
 import { damaged, natural } from './damage.js';
 import type { Element, Thrift } from './element.js';
 
 /** The members of the LogicalType union that change how a leaf is read. */
-const [STRING, ENUM, DECIMAL, DATE, TIME, TIMESTAMP, INTEGER, UNKNOWN, JSON_TEXT, FLOAT16] = [
-  1, 4, 5, 6, 7, 8, 10, 11, 12, 15,
+const [STRING, ENUM, DECIMAL, DATE, TIME, TIMESTAMP, INTEGER, UNKNOWN, JSON_TEXT, BSON, UUID, FLOAT16] = [
+  1, 4, 5, 6, 7, 8, 10, 11, 12, 13, 14, 15,
 ].map((id) => `field_${id}`);
 
 const MAX_DECIMAL128_DIGITS = 38;
@@ -92,4 +93,22 @@ export function leafType(element: Element, hint: Hint | undefined, fromSpark: bo
   return converted === 'INTERVAL' && width === 12
     ? new Interval(IntervalUnit.MONTH_DAY_NANO)
     : new FixedSizeBinary(width);
+}
+
+/** The metadata that names a leaf's Arrow extension type, if it has one. */
+export function leafMetadata({ raw, converted }: Element, type: DataType): Map<string, string> | undefined {
+  if (raw.field_10?.[UUID] && (type as FixedSizeBinary).byteWidth === UUID_BYTES) return uuidMetadata();
+  if (type.typeId !== Type.Utf8 || !(raw.field_10?.[JSON_TEXT] || converted === 'JSON')) return undefined;
+  return new Map([
+    ['ARROW:extension:name', 'arrow.json'],
+    ['ARROW:extension:metadata', ''],
+  ]);
+}
+
+/** Whether a writer that bounds this leaf orders its values as `type` does. Bytes may stand for a type not known here. */
+export function hasKnownOrder({ physical, raw, converted }: Element, type: DataType, hint: Hint | undefined): boolean {
+  if (physical === 'INT96' || type.typeId === Type.Interval || type.typeId === Type.Null) return false;
+  if (type.typeId !== Type.Binary && type.typeId !== Type.FixedSizeBinary) return true;
+  const annotations = Object.keys(raw.field_10 ?? {});
+  return !hint?.isNumber && converted !== 'INTERVAL' && annotations.every((name) => name === UUID || name === BSON);
 }

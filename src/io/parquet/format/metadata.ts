@@ -1,34 +1,51 @@
 // The footer, from hyparquet's Thrift decoder. Its `parquetMetadata` can't serve here: it rounds the bounds of
 // decimals, decodes binary ones as text, and drops the column orders that say whether bounds can be trusted.
 // The field numbers are those of parquet.thrift.
-import { CompressionCodecs } from 'hyparquet/src/constants.js';
-import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { CompressionCodecs, Encodings } from 'hyparquet/src/constants.js';
 import { MAX_ROWS } from '../../../base/limits.js';
+import type { Work } from '../../../engine/work.js';
 import { ARROW_SCHEMA_KEY, readArrowHints } from './arrow-hints.js';
 import { Cursor } from './cursor.js';
-import { damaged, natural } from './damage.js';
+import { damaged, ENCRYPTED, natural } from './damage.js';
 import { type Thrift, text } from './element.js';
-import { buildSchema, type FileSchema } from './schema.js';
-import { readStatistics, type Statistics } from './statistics.js';
-import { checkThriftBounds } from './thrift-bounds.js';
+import { type RangeIndex, readRangeIndex } from './pandas.js';
+import { buildSchema, type FileSchema, type Leaf } from './schema.js';
+import { type Provenance, readStatistics, type Statistics } from './statistics.js';
+import { readThrift, splitList } from './thrift.js';
 
 /** Rough sizes on the JavaScript heap, for `maxMemory` and the cache. */
-const THRIFT_VALUE_BYTES = 48;
-const CHUNK_BYTES = 320;
+const CHUNK_BYTES = 400;
 const COLUMN_BYTES = 400;
+/** The units of work in reading the entry of one chunk: a quarter of a microsecond. */
+const CHUNK_WORK = 1000;
+const ROW_GROUPS_FIELD = 4;
+const DICTIONARY_PAGE = 2;
 
-/** One leaf column's pages in one row group. */
-export interface Chunk {
+/** Bytes [start, end) of a file. */
+export interface ByteRange {
   readonly start: number;
   readonly end: number;
+}
+
+/** One leaf column's pages in one row group. */
+export interface Chunk extends ByteRange {
   readonly codec: string;
   /** Values, nulls and empty lists. */
   readonly entries: number;
   readonly statistics: Statistics;
+  /** Whether its pages hold dictionary codes, and none is known to hold values. */
+  readonly coded: boolean;
+  /** Where its pages' bounds are listed, and where their positions are. */
+  readonly columnIndex: ByteRange | undefined;
+  readonly offsetIndex: ByteRange | undefined;
+  /** It is empty if the writer gave only its start. */
+  readonly bloomFilter: ByteRange | undefined;
 }
 
 /** A row group, with a chunk for each leaf. */
 export interface RowGroup {
+  /** The number of its first row in the file. */
+  readonly firstRow: number;
   readonly numRows: number;
   readonly chunks: readonly Chunk[];
 }
@@ -38,11 +55,30 @@ export interface Metadata extends FileSchema {
   readonly numRows: number;
   /** Those that have rows. */
   readonly rowGroups: readonly RowGroup[];
+  readonly provenance: Provenance;
+  /** A column that pandas described instead of storing it. */
+  readonly rangeIndex: RangeIndex | undefined;
+  /** GeoParquet's description of the geometry columns. */
+  readonly geo: string | undefined;
   /** About how many bytes all this holds. */
   readonly cost: number;
 }
 
-function readChunk(column: Thrift, dataEnd: number, statistics: (raw: Thrift) => Statistics): Chunk {
+/** The place of an index. Reading never needs one, so one that lies outside the file is taken to be absent. */
+function optionalRange(offset: unknown, length: unknown, dataEnd: number): ByteRange | undefined {
+  if (typeof offset !== 'bigint' || !Number.isInteger(length)) return undefined;
+  const start = Number(offset);
+  const end = start + (length as number);
+  return start > 0 && start <= end && end <= dataEnd ? { start, end } : undefined;
+}
+
+function isCoded({ field_2: encodings, field_13: pageCounts }: Thrift): boolean {
+  const holdsCodes = (id: number): boolean => Encodings[id]?.endsWith('DICTIONARY') ?? false;
+  if (!pageCounts?.length) return encodings?.some(holdsCodes) ?? false;
+  return pageCounts.every((pages: Thrift) => pages.field_1 === DICTIONARY_PAGE || holdsCodes(pages.field_2));
+}
+
+function readChunk(column: Thrift, leaf: Leaf, dataEnd: number, provenance: Provenance): Chunk {
   if (column.field_1?.length) damaged('its data is kept in other files, so open those');
   const meta = column.field_3;
   // Writers leave a dictionary's offset at 0 for none, or give a data offset that is already the dictionary's.
@@ -53,39 +89,47 @@ function readChunk(column: Thrift, dataEnd: number, statistics: (raw: Thrift) =>
     end: start + natural(meta.field_7, "a column's size", dataEnd - start),
     codec: CompressionCodecs[meta.field_4],
     entries: natural(meta.field_5, "a column's count of values", MAX_ROWS),
-    statistics: statistics(meta.field_12),
+    statistics: readStatistics(meta.field_12, leaf, provenance),
+    coded: isCoded(meta),
+    columnIndex: optionalRange(column.field_6, column.field_7, dataEnd),
+    offsetIndex: optionalRange(column.field_4, column.field_5, dataEnd),
+    bloomFilter: optionalRange(meta.field_14, meta.field_15 ?? 0, dataEnd),
   };
 }
 
 /** Reads and checks a footer that starts at `dataEnd`. `room` throws if that many bytes would pass the limit. */
-export function parseMetadata(bytes: Uint8Array, dataEnd: number, room: (bytes: number) => void): Metadata {
-  room(checkThriftBounds(bytes) * THRIFT_VALUE_BYTES);
-  const file: Thrift = deserializeTCompactProtocol(new Cursor(bytes));
-  if (file.field_8) damaged('it is encrypted');
+export function* parseMetadata(bytes: Uint8Array, dataEnd: number, room: (bytes: number) => void): Work<Metadata> {
+  const [rest, groups] = yield* splitList(bytes, ROW_GROUPS_FIELD);
+  const file = readThrift(new Cursor(rest), room);
+  if (file.field_8) damaged(ENCRYPTED);
   const keyValues = new Map<string, string>(
     file.field_5?.map((pair: Thrift) => [text(pair.field_1), text(pair.field_2)]),
   );
   const hints = readArrowHints(keyValues.get(ARROW_SCHEMA_KEY));
   const fromSpark = [...keyValues.keys()].some((key) => key.startsWith('org.apache.spark.'));
   const { columns, leaves } = buildSchema(file.field_2, hints, fromSpark);
-  const writer = text(file.field_6);
+  const provenance = { orders: file.field_7, writer: text(file.field_6) };
+  const cost = 2 * bytes.length + leaves.length * (COLUMN_BYTES + groups.length * CHUNK_BYTES);
+  room(cost);
 
   const rowGroups: RowGroup[] = [];
-  for (const group of file.field_4) {
+  let firstRow = 0;
+  for (const entry of groups) {
+    const group = readThrift(new Cursor(entry), room);
     const numRows = natural(group.field_3, "a row group's count of rows", MAX_ROWS);
+    yield leaves.length * CHUNK_WORK;
     if (numRows === 0) continue;
     if (group.field_1.length !== leaves.length) damaged("a row group doesn't have the schema's columns");
     const chunks = leaves.map((leaf, i) => {
-      const statistics = (raw: Thrift): Statistics => readStatistics(raw, leaf, file.field_7?.[i], writer);
-      const chunk = readChunk(group.field_1[i], dataEnd, statistics);
+      const chunk = readChunk(group.field_1[i], leaf, dataEnd, provenance);
       if (leaf.repetition === 0 ? chunk.entries !== numRows : chunk.entries < numRows) {
         damaged("a column's count of values doesn't fit its row group");
       }
       return chunk;
     });
-    rowGroups.push({ numRows, chunks });
+    rowGroups.push({ firstRow, numRows, chunks });
+    firstRow += numRows;
   }
-  const numRows = rowGroups.reduce((sum, group) => sum + group.numRows, 0);
-  const cost = 2 * bytes.length + leaves.length * (COLUMN_BYTES + rowGroups.length * CHUNK_BYTES);
-  return { columns, leaves, rowGroups, numRows, cost };
+  const rangeIndex = readRangeIndex(keyValues.get('pandas'), firstRow, columns);
+  return { columns, leaves, rowGroups, numRows: firstRow, provenance, rangeIndex, geo: keyValues.get('geo'), cost };
 }

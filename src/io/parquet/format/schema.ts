@@ -7,7 +7,7 @@ import { MAX_COLUMNS, MAX_NESTING } from '../../../base/limits.js';
 import type { Hint } from './arrow-hints.js';
 import { damaged, PastLimit } from './damage.js';
 import { type Element, readElements, type Thrift } from './element.js';
-import { leafType, storedWidth } from './leaf-type.js';
+import { hasKnownOrder, leafMetadata, leafType, storedWidth } from './leaf-type.js';
 
 /**
  * Where a field stands among a leaf's levels. An entry with levels (r, d) starts a slot of the field when
@@ -27,6 +27,8 @@ export interface Leaf extends Levels {
   readonly physical: ParquetType;
   /** Bytes in a stored value, or 0 if that varies. */
   readonly width: number;
+  /** Whether its bounds, if it has any, are in the order of its type. */
+  readonly ordered: boolean;
 }
 
 /** An Arrow field, and how to assemble it. */
@@ -79,9 +81,11 @@ export function buildSchema(list: Thrift[], hints: Hint | undefined, fromSpark: 
     const { physical, children } = element;
     if (physical) {
       const type = leafType(element, hint, fromSpark);
-      const leaf = { ...levels, index: leaves.length, type, physical, width: storedWidth(element) };
+      const ordered = hasKnownOrder(element, type, hint);
+      const leaf = { ...levels, index: leaves.length, type, physical, width: storedWidth(element), ordered };
       leaves.push(leaf);
-      return { ...node(name, type, nullable || type.typeId === Type.Null, levels, []), leaves: [leaf] };
+      const field = new Field(name, type, nullable || type.typeId === Type.Null, leafMetadata(element, type));
+      return { ...levels, field, children: [], leaves: [leaf] };
     }
     const [repeated] = children;
     if (children.length > 1 || !repeated.repeated || !(isList(element) || isMap(element))) {
@@ -109,7 +113,7 @@ export function buildSchema(list: Thrift[], hints: Hint | undefined, fromSpark: 
   if (root.children.length > MAX_COLUMNS) throw new PastLimit(`it has more than ${MAX_COLUMNS} columns`);
   const columns = new Map<string, Node>();
   root.children.forEach((element, i) => {
-    if (columns.has(element.name)) damaged(`it has two columns called ${show(element.name)}`);
+    if (columns.has(element.name)) damaged(`it has two columns called ${show(element.name)}. Rename one`);
     const column = member(element, element.name, { repetition: 0, floor: 0, definition: 0 }, hints?.child(i));
     if (depth(column) > MAX_NESTING) throw new PastLimit(`its schema nests more than ${MAX_NESTING} deep`);
     columns.set(element.name, column);

@@ -2,7 +2,7 @@ import { Type } from 'apache-arrow/enum';
 import type { Thrift } from './element.js';
 import type { Leaf } from './schema.js';
 
-/** What a chunk's statistics promise. Whatever is absent or doubtful is undefined. */
+/** What the statistics of a chunk or a page promise. Whatever is absent or doubtful is undefined. */
 export interface Statistics {
   /** In the plain encoding. No value is below it, but it may not be a value itself. */
   readonly min?: Uint8Array | undefined;
@@ -12,7 +12,8 @@ export interface Statistics {
   readonly nans?: number | undefined;
 }
 
-const NONE: Statistics = {};
+/** Statistics that promise nothing. */
+export const NONE: Statistics = {};
 /** Before it was renamed, this writer compared the bytes of decimals wrongly. */
 const OLD_PARQUET_CPP = /^parquet-cpp version/;
 
@@ -31,14 +32,22 @@ function abovePrefix(prefix: Uint8Array, isText: boolean): Uint8Array | undefine
   return bound.subarray(0, last + 1);
 }
 
-/** Picks out the statistics that can be trusted. `order` is the footer's ColumnOrder for this leaf, if it has one. */
-export function readStatistics(raw: Thrift, leaf: Leaf, order: Thrift, writer: string): Statistics {
-  // Only whole columns are filtered and joined on.
-  if (!raw || leaf.repetition > 0) return NONE;
+/** What a footer says of how its bounds were made. */
+export interface Provenance {
+  /** The ColumnOrder of each leaf. */
+  readonly orders: readonly Thrift[] | undefined;
+  readonly writer: string;
+}
+
+/** Picks out the statistics that can be trusted. */
+export function readStatistics(raw: Thrift, leaf: Leaf, { orders, writer }: Provenance): Statistics {
+  if (!raw) return NONE;
+  const order = orders?.[leaf.index];
   const counts = { nulls: count(raw.field_3), nans: count(raw.field_9) };
   const { physical, type, width } = leaf;
   const isBytes = physical.endsWith('BYTE_ARRAY');
-  if (physical === 'INT96' || type.typeId === Type.Interval || type.typeId === Type.Null) return counts;
+  // Only whole columns are filtered and joined on.
+  if (!leaf.ordered || leaf.repetition > 0) return counts;
   if (order && !order.field_1 && !order.field_2) return counts;
   if (isBytes && type.typeId === Type.Decimal && OLD_PARQUET_CPP.test(writer)) return counts;
 
@@ -51,5 +60,6 @@ export function readStatistics(raw: Thrift, leaf: Leaf, order: Thrift, writer: s
   if (!fits(min) || !fits(max)) return counts;
   if (type.typeId === Type.Decimal && (min.length === 0 || max.length === 0)) return counts;
   const mayBeCut = width === 0 && type.typeId !== Type.Decimal && raw.field_7 !== true;
-  return { ...counts, min, max: mayBeCut ? abovePrefix(max, type.typeId === Type.Utf8) : max };
+  const above = mayBeCut ? abovePrefix(max, type.typeId === Type.Utf8) : max;
+  return { nulls: counts.nulls, nans: counts.nans, min, max: above };
 }

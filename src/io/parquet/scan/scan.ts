@@ -1,86 +1,140 @@
-import type { RecordBatch } from 'apache-arrow/recordbatch';
-import { Schema } from 'apache-arrow/schema';
-import type { Budget } from '../../../base/budget.js';
-import { makeBatch } from '../../../column/arrow/batches.js';
-import { Context } from '../../../engine/context.js';
-import { runAsync } from '../../../engine/run.js';
+import { castModule } from '#kernels/cast';
+import { checksumModule } from '#kernels/checksum';
+import { filterModule } from '#kernels/filter';
+import { parquetModule } from '#kernels/parquet';
+import { snappyModule } from '#kernels/snappy';
+import { zstdModule } from '#kernels/zstd';
+import { Frame } from '../../../column/frame.js';
+import { tableMetadata } from '../../../column/metadata.js';
+import type { StreamedFrame } from '../../../column/table/stream-reader.js';
+import { forEach, runAsync } from '../../../engine/run.js';
 import type { Scope } from '../../../engine/scope.js';
 import type { Work } from '../../../engine/work.js';
-import type { Gathered } from '../../../filter/selection.js';
-import { Requests } from '../../sources/requests.js';
+import type { ScanRequest } from '../../../filter/scannable.js';
+import type { KernelModule } from '../../../runtime/compile.js';
+import { Fetcher } from '../fetcher.js';
 import type { Contents } from '../member.js';
-import { boundsOf, mayHold, type Part } from './bounds.js';
-import { constantColumn } from './conform.js';
-import { readAhead } from './read-ahead.js';
-import { type Query, readPart } from './read-part.js';
+import { choose } from '../skip/choose.js';
+import { chunksOf, sizeOf } from '../skip/part.js';
+import { LateReading } from './late.js';
+import { type Arrival, type Reading, readAhead } from './read-ahead.js';
+
+/** The modules whose kernels a scan runs. */
+export const SCAN_MODULES: readonly KernelModule[] = [
+  parquetModule,
+  snappyModule,
+  zstdModule,
+  checksumModule,
+  filterModule,
+  castModule,
+];
+
+/** Threads take this many row groups each at a time. More leave them idle less often, and hold more memory. */
+const WAVE_PARTS = 8;
+/** Those row groups take about this many bytes at most, or this share of the free memory. */
+const WAVE_BYTES = 256 * 2 ** 20;
+const WAVE_SHARE = 1 / 4;
+/** A guess at a decoded column's size: this many bytes for each value, and this many for each byte in the file. */
+const VALUE_BYTES = 8;
+const EXPANSION = 4;
 
 /** What a scan did. For diagnosis: the values may change between releases. */
 export interface ScanStats {
-  /** Requests for data, retries included. Footers are not counted. */
+  /** Requests for data and for indexes, retries included. Footers are not counted. */
   requests: number;
   /** The bytes that those requests brought. */
   bytes: number;
   /** All the dataset's row groups. */
   rowGroups: number;
-  /** Those that statistics or folders ruled out. */
+  /** Those that folders, statistics or indexes ruled out. */
   rowGroupsSkipped: number;
 }
 
 /** One pass over a dataset. */
-export interface Scan extends Query {
-  /** Rules out more row groups than the conditions do. */
-  readonly prune?: ((scope: Scope, parts: Part[]) => Work<Part[]>) | undefined;
+export interface Scan extends ScanRequest {
   readonly onStats?: ((stats: ScanStats) => void) | undefined;
 }
 
-function* chooseParts(scope: Scope, parts: Part[], { conditions, prune }: Scan): Work<Part[]> {
-  const chosen: Part[] = [];
-  for (const part of parts) {
-    if (conditions.every(({ field, values }) => mayHold(boundsOf(part, field), values))) chosen.push(part);
-    yield 0;
+/** Makes something of a row group's frame, as the last step of decoding it. `scope` owns the frame. */
+export type Finish<T> = (scope: Scope, frame: Frame) => Work<T>;
+
+/** Groups row groups into waves that are decoded side by side. With one thread, each is a wave by itself. */
+async function* inWaves(reading: Reading): AsyncGenerator<Arrival[], void> {
+  const { budget, workers } = reading.scope;
+  let [wave, bytes] = [[] as Arrival[], 0];
+  for await (const arrival of readAhead(reading)) {
+    wave.push(arrival);
+    const chunks = chunksOf(arrival.reader.part, reading.names);
+    const own = sizeOf(chunks) * EXPANSION + chunks.reduce((sum, { entries }) => sum + entries * VALUE_BYTES, 0);
+    bytes += own;
+    const fits = bytes + own <= Math.min(WAVE_BYTES, (budget.maxMemory - budget.held) * WAVE_SHARE);
+    if (workers && fits && wave.length < workers.threads * WAVE_PARTS) continue;
+    yield wave;
+    [wave, bytes] = [[], 0];
   }
-  return prune ? yield* prune(scope, chosen) : chosen;
+  if (wave.length > 0) yield wave;
 }
 
-function* noRows(scope: Scope, { fields }: Query): Work<Gathered> {
-  const columns = [];
-  for (const field of fields) columns.push(yield* constantColumn(scope, field, null, 0));
-  return { rows: 0, columns };
-}
+/**
+ * Yields what `finish` makes of each row group that has rows to give, in order, or else of one frame with no rows.
+ * The memory of each is given back when the next is asked for.
+ */
+export async function* scanParts<T>(
+  outer: Scope,
+  contents: Contents,
+  scan: Scan,
+  finish: Finish<T>,
+): AsyncGenerator<T, void> {
+  const scope = outer.child();
+  const { budget } = scope;
+  const fetcher = new Fetcher(contents, budget);
+  const metadata = tableMetadata(contents.schema.metadata, scan.fields);
+  const rowGroups = contents.members.reduce((sum, { footer }) => sum + footer.rowGroups.length, 0);
+  let rowGroupsSkipped = 0;
 
-/** Yields the rows in order, in one batch or more. What a batch holds is not left reserved in `budget`. */
-export async function* scanBatches(contents: Contents, scan: Scan, budget: Budget): AsyncGenerator<RecordBatch, void> {
-  const schema = new Schema([...scan.fields]);
-  const names = [...new Set([...scan.fields, ...scan.conditions.map(({ field }) => field)])].map(({ name }) => name);
-  const requests = new Requests(budget, contents.retries);
+  function* decode({ reader, isFiltered }: Arrival, late: LateReading, results: T[], index: number): Work<void> {
+    if (!isFiltered) yield* reader.filter(late.conditions);
+    const frame = reader.numRows > 0 ? yield* reader.frame(scan.fields) : undefined;
+    late.record(reader);
+    if (frame) results[index] = yield* finish(reader.scope, new Frame(frame.columns, frame.numRows, metadata));
+  }
 
-  const work = async <T>(job: (scope: Scope) => Work<T>): Promise<T> => {
-    const before = budget.held;
-    try {
-      return await new Context(budget).runAsync((scope) => runAsync(scope, job(scope)));
-    } finally {
-      budget.release(budget.held - before);
-    }
-  };
-
-  const all = contents.members.flatMap((member) => member.footer.rowGroups.map((group) => ({ member, group })));
-  const parts = await work((scope) => chooseParts(scope, all, scan));
   // An abort stops the requests at once, even while the caller is busy with a batch.
-  const cancel = (): void => requests.cancel(budget.signal?.reason);
+  const cancel = (): void => fetcher.requests.cancel(budget.signal?.reason);
   budget.signal?.addEventListener('abort', cancel);
   try {
+    const choice = await choose(scope, contents, fetcher, scan);
+    rowGroupsSkipped = rowGroups - choice.parts.length;
+    const late = new LateReading(scan, choice, contents.statistics);
     let empty = true;
-    for await (const { part, bytesOf } of readAhead(contents, parts, names, requests)) {
-      for (const { rows, columns } of await work((scope) => readPart(scope, part, bytesOf, scan))) {
-        budget.check();
-        empty = false;
-        yield makeBatch(schema, rows, columns);
+    for await (const wave of inWaves({ ...choice, scope, fetcher, late, concurrency: contents.concurrency })) {
+      const results: T[] = [];
+      await runAsync(
+        scope,
+        forEach(scope, wave.length, (_, i) => decode(wave[i], late, results, i)),
+      );
+      for (const [i, { reader }] of wave.entries()) {
+        empty &&= !(i in results);
+        if (i in results) yield results[i];
+        reader.scope.close();
       }
     }
-    if (empty) yield makeBatch(schema, 0, (await work((scope) => noRows(scope, scan))).columns);
+    const last = scope.step();
+    if (empty) yield await runAsync(scope, finish(last, Frame.empty(last, scan.fields, metadata)));
   } finally {
     budget.signal?.removeEventListener('abort', cancel);
-    const { count, bytes } = requests;
-    scan.onStats?.({ requests: count, bytes, rowGroups: all.length, rowGroupsSkipped: all.length - parts.length });
+    fetcher.requests.cancel();
+    scope.close();
+    scan.onStats?.({ requests: fetcher.requests.count, bytes: fetcher.requests.bytes, rowGroups, rowGroupsSkipped });
   }
+}
+
+function* asStreamed(scope: Scope, frame: Frame): Work<StreamedFrame> {
+  yield 0;
+  return { scope, frame };
+}
+
+/** Yields the rows in order, a frame for each row group, and at least one. */
+export function scanFrames(scope: Scope, contents: Contents, scan: Scan): AsyncGenerator<StreamedFrame, void> {
+  return scanParts(scope, contents, scan, asStreamed);
 }

@@ -1,8 +1,8 @@
 // Hive folders: a file under `year=2024/` has a column "year" that holds 2024.
 import { Type } from 'apache-arrow/enum';
 import { type DataType, Int32, Int64, Utf8 } from 'apache-arrow/type';
-import { type Scalar, toScalar } from '../../column/plain/scalars.js';
-import { percentDecode } from '../sources/http.js';
+import { type Scalar, toScalar } from '../../../column/plain/scalars.js';
+import { percentDecode } from '../../sources/http.js';
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 /** With no leading zeros, which a number would lose. */
@@ -25,10 +25,10 @@ export function folderScalar(text: string | null, type: DataType): Scalar | unde
   switch (type.typeId) {
     case Type.Int:
       return /^-?\d+$/.test(text) ? toScalar(BigInt(text), type) : undefined;
-    case Type.Date:
-      return /^\d{4}-\d\d-\d\d$/.test(text) ? toScalar(new Date(text), type) : undefined;
+    case Type.Float:
+      return /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) ? toScalar(Number(text), type) : undefined;
     case Type.Bool:
-      return text === 'true' || text === 'false' ? text === 'true' : undefined;
+      return /^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined;
     default:
       return toScalar(text, type);
   }
