@@ -49,7 +49,11 @@ export function percentDecode(text: string): string {
  */
 async function measure(exchange: Exchange): Promise<Version> {
   for (const [range, method] of SIZE_REQUESTS) {
-    const response = await exchange.send(range, method);
+    const response = await exchange.send(range, method).catch((error) => {
+      // To a page, a host whose CORS rules allow only GET seems to drop a HEAD.
+      if (method !== 'HEAD' || !(error instanceof Dropped)) throw error;
+    });
+    if (!response) continue;
     if (!response.ok && !range) exchange.refuse(response);
     discard(response);
     const size = response.ok && statedLength(response);

@@ -1,5 +1,5 @@
 // Streams as other writers leave them, and streams for other readers.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import * as arrow from 'apache-arrow';
 import { MemoryTable, toRows, toTable } from 'arrow-join';
 import { receiveTable, sendTable } from 'arrow-join/ipc';
@@ -7,13 +7,14 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { everyType } from '../../memory-table/every-type.js';
 import { rejectsCode, throwsCode } from '../../support/errors.js';
+import { sampleFolder } from '../../support/samples.js';
 import { seeded, valuesOf } from '../../support/tables.js';
 import { endMarker, frame } from './frames.js';
 import { messagesOf, numbered } from './support.js';
 
-const WRITERS = new URL('../../../../shared/data/writers/', import.meta.url);
-const testWithSamples = existsSync(WRITERS) ? test : test.skip;
-const sample = (name) => readFileSync(new URL(name, WRITERS));
+const WRITERS = sampleFolder('writers');
+const testWithSamples = WRITERS ? test : test.skip;
+const sample = (name) => readFileSync(WRITERS + name);
 const OPTIONAL = { endMarker: 'optional' };
 
 test('with an optional end marker, a stream may end after any message, but not inside one', async () => {

@@ -5,10 +5,10 @@ import { createServer } from 'node:http';
 /** The reply of a well-behaved host to a request for `bytes`. */
 export function rangeReply(bytes, { range }, etag = createHash('md5').update(bytes).digest('hex')) {
   const headers = { etag: `"${etag}"`, 'accept-ranges': 'bytes' };
-  const [, from, to] = /^bytes=(\d*)-(\d+)$/.exec(range ?? '') ?? [];
-  if (!to) return { status: 200, headers, body: bytes };
+  const [, from, to] = /^bytes=(\d*)-(\d*)$/.exec(range ?? '') ?? [];
+  if (!from && !to) return { status: 200, headers, body: bytes };
   const start = from ? Number(from) : Math.max(0, bytes.length - Number(to));
-  const end = from ? Math.min(Number(to) + 1, bytes.length) : bytes.length;
+  const end = from && to ? Math.min(Number(to) + 1, bytes.length) : bytes.length;
   if (start >= bytes.length) return { status: 416, headers };
   headers['content-range'] = `bytes ${start}-${end - 1}/${bytes.length}`;
   return { status: 206, headers, body: bytes.subarray(start, end) };
@@ -16,7 +16,8 @@ export function rangeReply(bytes, { range }, etag = createHash('md5').update(byt
 
 /**
  * Serves `files`, by path, on loopback while `action` runs. `script(reply, request)` may change the usual reply or
- * return another: `{ status, headers, body }`, 'drop' to cut the connection, or a promise of either.
+ * return another: `{ status, headers, body }`, 'drop' to cut the connection, or a promise of either. A reply with
+ * `cut` or `stall` sends that many bytes of its body, and then drops the connection or goes silent.
  */
 export async function withServer(files, script, action) {
   const requests = [];
@@ -32,6 +33,7 @@ export async function withServer(files, script, action) {
     const length = reply.chunked ? {} : { 'content-length': reply.body?.length ?? 0 };
     response.writeHead(reply.status, { ...length, ...reply.headers });
     if (reply.cut) response.write(reply.body.subarray(0, reply.cut), () => incoming.socket.destroy());
+    else if (reply.stall) response.write(reply.body.subarray(0, reply.stall));
     else response.end(reply.body);
   });
   await once(server.listen({ host: '127.0.0.1', port: 0, backlog: 1024 }), 'listening');
