@@ -17,8 +17,15 @@ interface Growing {
   snapshot(): ArrowLike;
 }
 
+/** Columns by name. Only a record of `any` takes an interface, so `then` is there to keep a Promise out. */
+interface NamedColumns {
+  // biome-ignore lint/suspicious/noExplicitAny: see above.
+  readonly [name: string]: any;
+  readonly then?: Column;
+}
+
 /** Anything read as a table: Arrow, an array of Arrow tables or batches, columns by name, an array of rows or a MemoryTable. */
-export type TableLike = ArrowLike | readonly ArrowLike[] | Record<string, Column> | readonly object[] | Growing;
+export type TableLike = ArrowLike | readonly ArrowLike[] | NamedColumns | readonly object[] | Growing;
 
 /** A MemoryTable's rows, or any other input as it is. */
 export function snapshotOf(input: TableLike): Exclude<TableLike, Growing> {
