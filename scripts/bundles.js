@@ -94,7 +94,11 @@ function prepareDeclarations() {
         return `./${relative(dirname(path), target)}`;
       });
     writeFileSync(path, text);
-    write(join('dist/cjs/types', relative('dist', path)), text);
+    // CommonJS may take types from a package of ES modules only by saying so.
+    const asCommonJs = text.replace(/^import type .* from '(\w[\w-]*)[^']*'/gm, (line, from) =>
+      requirable.includes(from) ? line : `${line} with { 'resolution-mode': 'import' }`,
+    );
+    write(join('dist/cjs/types', relative('dist', path)), asCommonJs);
   }
 }
 

@@ -7,8 +7,9 @@ import { Miniflare } from 'miniflare';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { fromArrow, range } from '../io/parquet/support/files.js';
-import { withServer } from '../io/parquet/support/server.js';
+import { gate, withServer } from '../io/parquet/support/server.js';
 import { install, pack, pinned, run } from '../package/project.js';
+import { showInFirefox } from './firefox.js';
 import { closeBrowser, testWith, toolPath, toolUrl, withPage } from './tools.js';
 
 const CODECS = ['BROTLI', 'GZIP', 'LZ4', 'LZ4_RAW', 'SNAPPY', 'UNCOMPRESSED', 'ZSTD'];
@@ -138,6 +139,33 @@ for (const isolated of [true, false]) {
     });
   }
 }
+
+/** A page that sends its report to the server, in a header. */
+const REPORTING = {
+  'index.html': Buffer.from('<script src="report.js"></script><script type="module" src="main.js"></script>'),
+  'report.js': Buffer.from(`new MutationObserver(() => {
+    const output = document.querySelector('output');
+    if (output) fetch('report', { headers: { report: encodeURIComponent(output.textContent) } });
+  }).observe(document, { childList: true, subtree: true });`),
+};
+
+testWith('firefox-esr')('in Firefox, with threads', async () => {
+  const entryPoints = { main: 'main.js', 'arrow-join-worker': 'arrow-join/worker' };
+  await build({ absWorkingDir: project, entryPoints, bundle: true, format: 'esm', outdir: 'firefox' });
+  const report = gate();
+  const serve = (reply, { path, headers }) => {
+    if (headers.report) report.open(JSON.parse(decodeURIComponent(headers.report)));
+    return {
+      ...reply,
+      headers: { 'content-type': path.endsWith('.html') ? 'text/html' : 'text/javascript', ...ISOLATION },
+    };
+  };
+  await conforms({ threads: 2 }, (setting) =>
+    withServer({ ...REPORTING, ...filesIn('firefox') }, serve, ({ url }) =>
+      showInFirefox(`${url('index.html')}?${new URLSearchParams({ setting: JSON.stringify(setting) })}`, report),
+    ),
+  );
+});
 
 testWith('chromium', 'vite')("in Chromium, from Vite's development server", async () => {
   const { createServer } = await import(toolUrl('vite'));
