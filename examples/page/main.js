@@ -1,133 +1,186 @@
-import { tableToIPC } from 'apache-arrow';
-import { joinAsync } from 'arrow-join';
-import { receiveTable, sendTable } from 'arrow-join/ipc';
-import { openDataset } from 'arrow-join/parquet';
-import { $, counted, element, say, showBaseline, showJoin } from './view.js';
+import { cast, joinAsync } from 'arrow-join';
+import { compare } from './compare.js';
+import { kindOf, readTable, writeTable } from './files.js';
+import { addKey, chosenKeys, findMismatch, SIDES, showKeys, unchosen } from './keys.js';
+import { $, element, say, showComparison, showInput, showJoin } from './view.js';
+import { isEncodingError, whyNotJoined, whyUnreadable } from './words.js';
 
-const SIDES = ['left', 'right'];
-/** The two joins are compared on at most this many rows of each table: the Map join takes minutes on the whole sample. */
-const COMPARED_ROWS = 100_000;
-const tables = {};
-let joined;
+const SAMPLE = { files: { left: 'flights-3m.parquet', right: 'airports.csv' }, keys: [['origin', 'iata']] };
+const ENCODINGS = { 'Windows (Western)': 'windows-1252', 'UTF-16': 'utf-16le' };
 
-/** Runs one job at a time, with the inputs locked and Cancel live. */
+/** The `{ name, table }` on each side. */
+const inputs = {};
+/** The join that is shown. It goes when anything that it was made from changes. */
+let result;
+let downloadUrl;
+
+const tables = () => SIDES.map((side) => inputs[side].table);
+
+/** A failure that is ready to be shown, with the buttons that might fix it. */
+class Problem extends Error {
+  constructor(message, offers = []) {
+    super(message);
+    this.offers = offers;
+  }
+}
+
+function lock(isLocked) {
+  $('#inputs').disabled = isLocked;
+  $('#result').disabled = isLocked;
+  $('#cancel').disabled = !isLocked;
+}
+
+/** Runs one job at a time, with the controls locked and Cancel live. Focus then goes back to where it was. */
 async function work(job) {
   if ($('#inputs').disabled) return;
   const controller = new AbortController();
+  const focused = document.activeElement;
   $('#cancel').onclick = () => controller.abort();
-  $('#inputs').disabled = true;
-  $('#cancel').disabled = false;
+  lock(true);
+  $('#cancel').focus({ preventScroll: true });
   $('progress').removeAttribute('value');
   try {
     say(await job(controller.signal));
   } catch (error) {
     if (controller.signal.aborted) say('Cancelled.');
-    else say(error.message, 'error');
+    else say(error.message, 'error', error.offers);
   }
-  $('progress').value = 0;
-  $('#cancel').disabled = true;
-  $('#inputs').disabled = false;
+  lock(false);
+  // An offer's button is gone once it has been pressed.
+  const fallback = $('#offers button') ?? ($('#options').hidden ? $('#left input') : $('#join'));
+  (focused.isConnected && focused !== document.body ? focused : fallback).focus({ preventScroll: true });
+  if ($('#status.error')) $('#activity').scrollIntoView({ block: 'nearest' });
 }
 
-/** Adds a choice of one column from each side. */
-function addKey(...chosen) {
-  const [left, right] = SIDES.map((side, i) => {
-    const options = tables[side].schema.names.map((name) => new Option(name, name, false, name === chosen[i]));
-    return element('select', { className: side, ariaLabel: `Key on the ${side}` }, ...options);
-  });
-  const key = element('span', {}, left, ' = ', right);
-  if ($('#keys').hasChildNodes()) {
-    const remove = { type: 'button', ariaLabel: 'Remove this key', onclick: () => key.remove() };
-    key.append(' ', element('button', remove, '×'));
-  }
-  $('#keys').append(key);
-}
-
-async function load(side, file, signal) {
-  say(`Reading ${file.name}…`);
-  const isParquet = (await file.slice(0, 4).text()) === 'PAR1';
-  const reading = isParquet
-    ? openDataset(file, { signal }).then((dataset) => dataset.read({ signal }))
-    : receiveTable(file, { signal });
-  const table = await reading.catch((cause) => {
-    throw new Error(`Cannot read ${file.name} as Parquet or Arrow. ${cause.message}`, { cause });
-  });
-  tables[side] = table;
-  $(`#${side} span`).textContent =
-    `${file.name}: ${counted(table.numRows, 'row')}, ${counted(table.numCols, 'column')}`;
+function dropResult() {
+  result = undefined;
+  URL.revokeObjectURL(downloadUrl);
   $('#result').hidden = true;
-  if (!tables.left || !tables.right) return 'Now choose the other table.';
-  const shared = tables.left.schema.names.find((name) => tables.right.schema.names.includes(name));
-  $('#keys').replaceChildren();
-  addKey(shared, shared);
-  $('#options').disabled = false;
-  return 'Ready.';
+}
+
+function nextStep() {
+  if (!inputs.left || !inputs.right) return 'Now choose the other table.';
+  return unchosen() ? 'Choose the column to match in each table.' : 'Ready.';
+}
+
+/** Puts new tables on one side or both, keeping each key for as long as its column exists. */
+function replaceInputs(replacements, keys = chosenKeys()) {
+  Object.assign(inputs, replacements);
+  for (const [side, input] of Object.entries(replacements)) showInput(side, input);
+  dropResult();
+  if (inputs.left && inputs.right) {
+    showKeys(tables(), keys);
+    $('#options').hidden = false;
+  }
+}
+
+/** Reads `files`, by side. Nothing is replaced unless all of them can be read. */
+async function load(files, signal, { keys, encodings = {} } = {}) {
+  const loaded = {};
+  for (const [side, file] of Object.entries(files)) {
+    say(`Reading ${file.name}…`);
+    const kind = await kindOf(file);
+    try {
+      loaded[side] = { name: file.name, table: await readTable(file, kind, { signal, encoding: encodings[side] }) };
+    } catch (error) {
+      const offers = Object.entries(isEncodingError(error) ? ENCODINGS : {}).map(([label, encoding]) => ({
+        label: `Read it as ${label}`,
+        onclick: () => work((signal) => load(files, signal, { keys, encodings: { ...encodings, [side]: encoding } })),
+      }));
+      throw new Problem(`Cannot read ${file.name} as ${kind}. ${whyUnreadable(error, kind)}`, offers);
+    }
+  }
+  replaceInputs(loaded, keys);
+  return nextStep();
 }
 
 async function loadSample(signal) {
-  for (const [side, name] of Object.entries({ left: 'flights-3m.parquet', right: 'airports.arrow' }))
-    await load(side, new File([await (await fetch(name, { signal })).blob()], name), signal);
-  $('#keys').replaceChildren();
-  addKey('origin', 'iata');
-  return 'Ready.';
-}
-
-function runBaseline(inputs, options, signal) {
-  signal.throwIfAborted();
-  const worker = new Worker('baseline.js', { type: 'module' });
-  const streams = inputs.map((table) => sendTable(table, { signal }));
-  worker.postMessage({ streams, options }, streams);
-  return new Promise((resolve, reject) => {
-    worker.onmessage = ({ data }) => resolve(data);
-    worker.onerror = () => resolve({ failure: 'its worker stopped.' });
-    signal.onabort = () => reject(signal.reason);
-  }).finally(() => worker.terminate());
-}
-
-/** Shows the Map join's time beside ours. `whole` is ours on the whole tables, which serves if they are small. */
-async function compare(whole, options, signal) {
-  const inputs = SIDES.map((side) => tables[side].slice(0, COMPARED_ROWS));
-  let [ours, scope] = [whole, 'On the whole tables'];
-  if (SIDES.some((side) => tables[side].numRows > COMPARED_ROWS)) {
-    const start = performance.now();
-    const { numRows } = await joinAsync(...inputs, { ...options, signal });
-    ours = { numRows, ms: performance.now() - start };
-    scope = `On up to ${counted(COMPARED_ROWS, 'row')} of each table`;
+  say('Fetching the sample…');
+  const files = {};
+  for (const [side, name] of Object.entries(SAMPLE.files)) {
+    const blob = await fetch(name, { signal })
+      .then((response) => response.ok && response.blob())
+      .catch(() => undefined);
+    if (!blob) throw new Problem(`Cannot fetch ${name}, so nothing was changed. Check the connection and try again.`);
+    files[side] = new File([blob], name);
   }
-  showBaseline(scope, ours, await runBaseline(inputs, options, signal));
+  return load(files, signal, { keys: SAMPLE.keys });
+}
+
+/** Gives one key the `types` that were offered, and joins again. */
+function convertAndJoin(names, types, signal) {
+  const index = types.findIndex(Boolean);
+  const side = SIDES[index];
+  try {
+    const table = cast(inputs[side].table, { [names[index]]: types[index] }, { signal });
+    replaceInputs({ [side]: { ...inputs[side], table } });
+  } catch (error) {
+    if (error.code !== 'TYPE_MISMATCH') throw error;
+    throw new Problem(`Some values of the ${side} "${names[index]}" cannot be converted, so nothing was changed.`);
+  }
+  return runJoin(signal);
+}
+
+function checkKeys(keys) {
+  if (unchosen()) throw new Problem(nextStep());
+  const { names, message, conversions } = findMismatch(tables(), keys) ?? {};
+  if (!message) return;
+  const offerOf = ({ label, types }) => ({
+    label,
+    onclick: () => work((signal) => convertAndJoin(names, types, signal)),
+  });
+  throw new Problem(message, conversions.map(offerOf));
 }
 
 async function runJoin(signal) {
-  const keysOf = (side) => Array.from(document.querySelectorAll(`select.${side}`), (select) => select.value);
-  const options = { leftOn: keysOf('left'), rightOn: keysOf('right'), how: $('#how').value };
-  $('#result').hidden = true;
-  joined = undefined;
+  const keys = chosenKeys();
+  dropResult();
+  checkKeys(keys);
   say('Joining…');
+  const [leftOn, rightOn] = SIDES.map((_, i) => keys.map((names) => names[i]));
+  const options = { leftOn, rightOn, how: $('#how').value };
   let stats;
   const start = performance.now();
-  joined = await joinAsync(tables.left, tables.right, {
+  const table = await joinAsync(...tables(), {
     ...options,
     signal,
+    threads: Number($('#threads').value) || 'auto',
     onProgress: (done, total) => ($('progress').value = total ? done / total : 1),
     onStats: (found) => (stats = found),
+  }).catch((error) => {
+    throw new Problem(whyNotJoined(error));
   });
-  const ms = performance.now() - start;
-  showJoin(joined, stats, ms);
-
-  say('Joined. Now timing the same join in plain JavaScript…');
-  $('progress').removeAttribute('value');
-  await compare({ numRows: joined.numRows, ms }, options, signal);
+  result = { table, options, stats, ms: performance.now() - start, names: SIDES.map((side) => inputs[side].name) };
+  showJoin(result);
   return 'Done.';
+}
+
+async function runComparison(signal) {
+  say('Timing the same join in plain JavaScript…');
+  showComparison(await compare(tables(), result.options, signal));
+  return 'Done.';
+}
+
+async function download(extension, signal) {
+  const name = `joined.${extension}`;
+  say(`Writing ${name}…`);
+  const blob = await writeTable(result.table, extension, signal).catch(() => {
+    throw new Problem(`Cannot write these rows as ${name}. Try another kind of file.`);
+  });
+  URL.revokeObjectURL(downloadUrl);
+  downloadUrl = URL.createObjectURL(blob);
+  element('a', { href: downloadUrl, download: name }).click();
+  return `Downloaded ${name}.`;
 }
 
 /** Loads one file into `side`, or two into both sides. */
 function take(side, [first, second]) {
-  if (!first) return;
-  work(async (signal) => {
-    if (!second) return load(side, first, signal);
-    await load('left', first, signal);
-    return load('right', second, signal);
-  });
+  if (first) work((signal) => load(second ? { left: first, right: second } : { [side]: first }, signal));
+}
+
+function onOptionsChanged() {
+  dropResult();
+  say(nextStep());
 }
 
 for (const side of SIDES) {
@@ -140,14 +193,14 @@ for (const side of SIDES) {
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
-  take(event.target.closest('.drop')?.id ?? (tables.left ? 'right' : 'left'), event.dataTransfer.files);
+  take(event.target.closest('.side')?.id ?? (inputs.left ? 'right' : 'left'), event.dataTransfer.files);
 };
 $('#sample').onclick = () => work(loadSample);
-$('#add-key').onclick = () => addKey();
-$('#join').onclick = () => work(runJoin);
-$('#download').onclick = () => {
-  URL.revokeObjectURL($('#download').dataset.url);
-  const href = URL.createObjectURL(new Blob([tableToIPC(joined, 'file')]));
-  $('#download').dataset.url = href;
-  element('a', { href, download: 'joined.arrow' }).click();
+$('#options').onchange = onOptionsChanged;
+$('#add-key').onclick = () => {
+  addKey(tables()).querySelector('select').focus();
+  onOptionsChanged();
 };
+$('#join').onclick = () => work(runJoin);
+$('#compare').onclick = () => work(runComparison);
+for (const button of $('#downloads').children) button.onclick = () => work((signal) => download(button.value, signal));

@@ -3,9 +3,6 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { tableToIPC } from 'apache-arrow';
-import { toTable } from 'arrow-join';
-import { csvParse } from 'd3-dsv';
 import { build } from 'esbuild';
 
 const TYPES = { '': 'text/html; charset=utf-8', '.js': 'text/javascript', '.css': 'text/css' };
@@ -18,15 +15,10 @@ const HEADERS = {
 
 const read = (path) => readFileSync(new URL(path, import.meta.url));
 const sample = (name) => read(`../../node_modules/vega-datasets/data/${name}`);
-const airports = csvParse(sample('airports.csv').toString(), (row) => ({
-  ...row,
-  latitude: Number(row.latitude),
-  longitude: Number(row.longitude),
-}));
 
 const { outputFiles } = await build({
   absWorkingDir: fileURLToPath(new URL('.', import.meta.url)),
-  entryPoints: { main: 'main.js', baseline: 'baseline.js', 'arrow-join-worker': 'arrow-join/worker' },
+  entryPoints: { main: 'main.js', 'map-worker': 'map-worker.js', 'arrow-join-worker': 'arrow-join/worker' },
   bundle: true,
   format: 'esm',
   outdir: 'out',
@@ -36,7 +28,7 @@ const files = new Map([
   ['/', read('index.html')],
   ['/style.css', read('style.css')],
   ['/flights-3m.parquet', sample('flights-3m.parquet')],
-  ['/airports.arrow', tableToIPC(toTable(airports), 'file')],
+  ['/airports.csv', sample('airports.csv')],
   ...outputFiles.map(({ path, contents }) => [`/${path.split(/[\\/]/).at(-1)}`, contents]),
 ]);
 
