@@ -51,6 +51,7 @@ function skipUnits(start: usize, units: u32, quoted: bool): usize {
 /**
  * Finds the cells of `rows` rows, and returns how many rows it kept: those that are not wholly empty.
  * A row must have `width` cells, of which only the first `columns` may hold anything. It stops at one that does not.
+ * If the file `isPadded`, spaces that start an unquoted cell are not part of it.
  * `startsPtr` gets each kept row's offset in the text, and then the offset of the row that it stopped at, or -1.
  */
 export function locateCells(
@@ -63,6 +64,7 @@ export function locateCells(
   delimiterPtr: usize,
   delimiterBytes: u32,
   newline: u8,
+  isPadded: bool,
   cellsPtr: usize,
   startsPtr: usize,
 ): u32 {
@@ -92,6 +94,7 @@ export function locateCells(
       } else {
         at = end = isAscii ? start + units : skipUnits(start, units, false);
         if (isLast) while (end > start && load<u8>(end - 1) === CARRIAGE_RETURN) end--;
+        if (isPadded) while (start < end && isSpace(load<u8>(start))) start++;
         if (isEmpty) isEmpty = isBlank(start, end);
       }
       at += isLast ? 1 : delimiterBytes;

@@ -27,6 +27,8 @@ for (const [name, text] of Object.entries({
   bars: separatedBy('|'),
   'semicolons and decimal commas': separatedBy(';').replace('1.5', '1,5'),
   'a space after each comma': separatedBy(', '),
+  'a space after each comma, but before a quote': separatedBy(', ').replace(', "', ',"'),
+  'cells lined up with spaces': separatedBy(', ').replace('Oslo', '  Oslo'),
   'a sep= line': `sep=^\r\n${separatedBy('^')}`,
   'every cell quoted': '"id","city","price"\r\n"1","Zürich","1.5"\r\n"2","Lima, Peru",""\r\n"3","Oslo","20"',
   'spaces around names': CLEAN.replace('id,city,price', ' id ,city\u00a0,"price " '),
@@ -49,6 +51,12 @@ test('quotes, line breaks and any characters survive inside cells', async () => 
     ['5" nail', '😀\ufeff'],
     ['"', 'é\r'],
   ]);
+});
+
+test('spaces that start a cell are kept unless the header has them too, and always with a given delimiter', async () => {
+  assert.equal((await read('a,b\n1, x\n')).rows, [[1, ' x']]);
+  assert.equal((await read('a, b\n1," x"\n2, y\n')).rows.flat(), [1, ' x', 2, 'y']);
+  assert.equal((await read('a, b\n1, x\n', { delimiter: ',' })).rows, [[1, ' x']]);
 });
 
 test('header, skipRows and columns', async () => {

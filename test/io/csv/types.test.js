@@ -1,3 +1,4 @@
+import { join, toRows } from 'arrow-join';
 import { readCsv } from 'arrow-join/csv';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -44,6 +45,7 @@ test('whatever a number would damage stays text', async () => {
     ['1,234,567'],
     ['1,10', '1,1'],
     ['$5', '5%'],
+    ['(5)', '5-', '\u22125'],
     ['true', '1'],
     ['2023-02-29'],
     ['01/02/2024'],
@@ -52,6 +54,20 @@ test('whatever a number would damage stays text', async () => {
     ['0001-01-01T00:00:00.000000001'],
   ]) {
     assert.equal(await column(cells), ['Utf8', cells]);
+  }
+});
+
+test('ids that a number would confuse match only themselves', async () => {
+  for (const ids of [
+    ['007', '7'],
+    ['18446744073709551615', '18446744073709551614'],
+    ['9223372036854775807', '9223372036854775806'],
+  ]) {
+    const table = await readCsv(bytesOf(['id', ...ids].join('\n')));
+    assert.equal(
+      toRows(join(table, table, { on: 'id' })),
+      ids.map((id) => ({ id })),
+    );
   }
 });
 

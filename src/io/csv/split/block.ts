@@ -64,7 +64,7 @@ export class Block {
 
   /** `rows` are the tokeniser's for `text`, which is the start of `window`. */
   constructor(scope: Scope, layout: Layout, window: TextWindow, text: string, rows: readonly string[][]) {
-    const { names, width, delimiter, newline } = layout;
+    const { names, width, delimiter, newline, isPadded } = layout;
     this.isLast = window.isLast;
     this.#layout = layout;
     this.#scope = scope;
@@ -88,6 +88,7 @@ export class Block {
         scope.copyOf(delimiterBytes),
         delimiterBytes.length,
         newline.charCodeAt(0),
+        isPadded,
         this.#cells,
         this.#rowStarts,
       );

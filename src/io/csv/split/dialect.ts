@@ -14,6 +14,8 @@ export interface SampleRow {
   readonly cells: string[];
   /** How many rows come before it, counting the empty ones. */
   readonly index: number;
+  /** Whether a space follows each of its delimiters. */
+  readonly isPadded: boolean;
 }
 
 /** The first rows of a file, split with one delimiter. */
@@ -36,7 +38,11 @@ function takeSample(window: TextWindow, separators: Separators): Sample {
   const text = terminated(window, separators.newline);
   const tokens = tokenise(text, separators, window.isLast, SAMPLE_ROWS);
   const rows = tokens.rows
-    .map((cells, index) => ({ cells: cells.map((cell) => cell.trim()), index }))
+    .map((cells, index) => ({
+      cells: cells.map((cell) => cell.trim()),
+      index,
+      isPadded: cells.length > 1 && cells.slice(1).every((cell) => cell.startsWith(' ')),
+    }))
     .filter(({ cells }) => cells.some(Boolean));
   const counts = new Map<number, number>();
   for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
@@ -54,8 +60,9 @@ export function sampleRows(window: TextWindow, newline: Separators['newline'], g
   const [best] = samples.toSorted((a, b) => b.score - a.score);
   // Most rows have one cell. If the first has more, they are ragged, and must not pass for a file of one column.
   if (!best?.score) return samples.find(({ rows }) => rows[0]?.cells.length > 1) ?? sampleWith(',');
-  // A space after every delimiter is part of it.
-  const spaced = window.text.includes(`${best.delimiter} `) ? sampleWith(`${best.delimiter} `) : best;
+  // A space after every delimiter is part of it, so that a quote may follow. Not so where quotes come without one.
+  const follows = (text: string): boolean => window.text.includes(best.delimiter + text);
+  const spaced = follows(' ') && (follows(' "') || !follows('"')) ? sampleWith(`${best.delimiter} `) : best;
   const sameCells = spaced.score >= best.score && (spaced.width === best.width || spaced.score > best.score);
   return sameCells ? spaced : best;
 }

@@ -12,6 +12,8 @@ export interface Layout extends Separators {
   readonly names: readonly string[];
   /** The cells in each row. Any beyond the names must be empty, as after a delimiter that ends every row. */
   readonly width: number;
+  /** Whether spaces at the start of a cell only lay the file out, as a header with one after each delimiter shows. */
+  readonly isPadded: boolean;
 }
 
 /** The most title rows that are passed over. */
@@ -104,7 +106,12 @@ export async function readLayout(window: TextWindow, options: CsvOptions): Promi
   if (header !== true || rows.length === 0) {
     const names = typeof header === 'boolean' ? new Array(rows[0]?.cells.length ?? 0).fill('') : header;
     checkSize(0, names.length);
-    return { delimiter, newline, ...fitHeader({ cells: [...names], index: -1 }, sample) };
+    return {
+      delimiter,
+      newline,
+      isPadded: false,
+      ...fitHeader({ cells: [...names], index: -1, isPadded: false }, sample),
+    };
   }
 
   const headerRow = rows[skipRows === undefined ? findHeader(sample) : 0];
@@ -124,5 +131,6 @@ export async function readLayout(window: TextWindow, options: CsvOptions): Promi
   }
   checkSize(0, headerRow.cells.length);
   window.advance(above.length, newline);
-  return { delimiter, newline, ...fitHeader(headerRow, sample) };
+  const isPadded = options.delimiter === undefined && (headerRow.isPadded || delimiter.endsWith(' '));
+  return { delimiter, newline, isPadded, ...fitHeader(headerRow, sample) };
 }
