@@ -1,4 +1,4 @@
-// Sends the file that docs/writing-parquet.md saves to a temporary folder.
+// Sends the files that the examples save to a temporary folder.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
