@@ -1,16 +1,17 @@
 export { keepNearer, keepWithin, neighbours } from '../join/ordered/as-of';
 export { crossPairs } from '../join/ordered/cross';
-export { mergeKeys } from '../join/ordered/merge';
 export {
   anyOverlap,
   countOverlaps,
   fitRows,
   linkNodes,
+  listMatches,
   listOverlaps,
-  overlapPairs,
+  orderMatches,
   pairWords,
   rankEnds,
 } from '../join/ordered/range';
+export { countBuckets, mergeKeys, searchBack, searchBuckets } from '../join/ordered/search';
 export {
   dropEmpty,
   findRanks,
@@ -18,6 +19,7 @@ export {
   leadingWords,
   numberGroups,
   packWords,
+  placeByGroup,
   rankWords,
   reverseIntegers,
   splitNumbers,

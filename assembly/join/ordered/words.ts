@@ -156,16 +156,42 @@ export function packWords(
   rangePtr: usize,
   plus: u32,
   outPtr: usize,
-  outWidth: u32,
 ): void {
   const least = load<i64>(rangePtr);
-  const greatest = load<i64>(rangePtr, 8);
+  const above = u64(load<i64>(rangePtr, 8) - least + 1);
   const span = load<i64>(rangePtr, 16);
   const base = load<i64>(rangePtr, 24);
+  const first = base + 2 + plus;
   for (let row: u32 = 0; row < rows; row++) {
     const word = load<i64>(wordsPtr + (row << 3));
     const group = i64(load<i32>(groupsPtr + (row << 2)));
-    const digit = min(max(word, least), greatest) - least + 2 + i64(word > greatest) - i64(word < least);
-    store<i64>(outPtr + row * outWidth, base + ((group * span + digit + plus) & ~(group >> 63)));
+    const digit = select<i64>(-1, min(u64(word - least), above), word < least);
+    store<i64>(outPtr + (row << 3), select(base, first + group * span + digit, group < 0));
   }
+}
+
+/**
+ * Moves the words of rows [from, to) to the next places of their groups, and notes each place's row. That sorts them
+ * if each group's come in order. Returns false as soon as one does not. `nextPtr` starts as a copy of `startsPtr`.
+ */
+export function placeByGroup(
+  wordsPtr: usize,
+  groupsPtr: usize,
+  from: u32,
+  to: u32,
+  startsPtr: usize,
+  nextPtr: usize,
+  outPtr: usize,
+  orderPtr: usize,
+): bool {
+  for (let row = from; row < to; row++) {
+    const word = load<i64>(wordsPtr + ((row - from) << 3));
+    const group = load<i32>(groupsPtr + (row << 2)) << 2;
+    const place = load<u32>(nextPtr + group);
+    if (load<i64>(outPtr + (place << 3) - 8) > word && place > load<u32>(startsPtr + group)) return false;
+    store<u32>(nextPtr + group, place + 1);
+    store<i64>(outPtr + (place << 3), word);
+    store<u32>(orderPtr + (place << 2), row);
+  }
+  return true;
 }

@@ -2,20 +2,20 @@
 import { fillBlock } from '../../engine/fill.js';
 import { at, type Ptr, type Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
-import { sortWords } from '../../sort/sort-words.js';
 import { countMatches } from '../match/id-matches.js';
 import type { Matcher, Matches } from '../match/matches.js';
 import type { KeyNames } from '../options.js';
 import type { JoinSide } from '../side.js';
 import type { AsOfOptions } from './options.js';
-import { placeRight } from './search/axis.js';
+import { type Axis, placeLeft } from './search/axis.js';
 import { type Domain, toleranceIn } from './search/domain.js';
 import { type LeftStep, OrderedSide, type Prepared } from './search/ordered-side.js';
-import { SortedBounds } from './search/sorted-bounds.js';
+import { type SortedBounds, sortBounds } from './search/sorted-bounds.js';
 import { kernel } from './search/steps.js';
 import type { Values } from './search/values.js';
 
 interface AsOfIndex {
+  readonly axis: Axis;
   readonly points: SortedBounds;
   /** The right's rows by group and then by value, and where each group starts among them. */
   readonly order: Ptr;
@@ -31,10 +31,10 @@ const numbersOf = ({ bytes, words }: Values): Ptr => bytes || words;
 
 function* indexPoints(home: Scope, prepared: Prepared, { tolerance = Infinity }: AsOfOptions): Work<AsOfIndex> {
   const { columns, domain, values, axis, groups } = prepared;
-  const words = yield* placeRight(home, axis, values, 0);
-  const order = yield* sortWords(home, words, values.rows);
+  const { bounds, order } = yield* sortBounds(home, axis, values, groups);
   return {
-    points: new SortedBounds(home, axis, words, values.rows, groups),
+    axis,
+    points: bounds,
     order,
     starts: groups.starts,
     domain,
@@ -53,15 +53,16 @@ function* pickNeighbours(index: AsOfIndex, left: Values, places: Ptr, backward: 
 
 function* matchStep(scope: Scope, index: AsOfIndex, step: LeftStep, options: AsOfOptions, ids: Ptr): Work<void> {
   const { direction = 'backward', exact = true } = options;
-  const { points, domain, numbers } = index;
+  const { axis, points, domain, numbers } = index;
   const { values, words } = step;
   const { rows } = values;
   const backward = direction !== 'forward';
-  const places = yield* points.countBefore(scope, values, words, backward === exact, scope.alloc(rows * 4));
+  const places = scope.alloc(rows * 4);
+  yield* points.countBefore(scope, values, yield* placeLeft(scope, axis, values, words, backward === exact), places);
   yield* pickNeighbours(index, values, places, backward, ids);
   if (direction !== 'nearest') return;
   // An equal value that counts has been found looking backward, so the forward neighbour is always a greater one.
-  if (!exact) yield* points.countBefore(scope, values, words, true, places);
+  if (!exact) yield* points.countBefore(scope, values, yield* placeLeft(scope, axis, values, words, true), places);
   yield* pickNeighbours(index, values, places, false, places);
   yield kernel('keepNearer', numbersOf(values), numbers, domain.width, domain.float, places, rows, ids);
 }

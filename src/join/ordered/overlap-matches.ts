@@ -9,6 +9,8 @@ import { inSteps, kernel, STEP_ROWS } from './search/steps.js';
 
 /** A span covers at most this many batches' worth of left rows, however few of them match. */
 const SPAN_BATCHES = 8;
+/** The scratch that the kernel `listMatches` needs. */
+const WALKS_BYTES = 4096;
 
 /** A batch of left rows after their searches, in the terms of assembly/join/ordered/range.ts. */
 export interface Overlaps {
@@ -73,10 +75,14 @@ export class OverlapMatches implements Matches {
     if (this.#matchesOf(scope, start) > this.#batchRows) {
       scope.fill(own, pairs * 4, 0);
       scope.copy(others, at(yield* this.#listLongRow(start), skip), pairs * 4);
-    } else if (
-      yield kernel('overlapPairs', nodes, at(begun, start), at(ended, start), end - start, least, own, others)
-    ) {
-      yield* sortPairs(scope, own, others, pairs);
+    } else {
+      const scratch = scope.child();
+      const listed = scratch.alloc(pairs * 4);
+      const rows = [at(begun, start), at(ended, start), end - start] as const;
+      yield kernel('listMatches', nodes, ...rows, scratch.alloc(WALKS_BYTES), listed);
+      if (yield kernel('orderMatches', listed, ...rows, least, own, others))
+        yield* sortPairs(scope, own, others, pairs);
+      scratch.close();
     }
     return { own: { ptr: own, rows: pairs, padded: false }, other: { ptr: others, rows: pairs, padded: least > 0 } };
   }

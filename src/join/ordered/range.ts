@@ -10,48 +10,48 @@ import type { KeyNames } from '../options.js';
 import type { JoinSide } from '../side.js';
 import type { RangeOptions } from './options.js';
 import { OverlapMatches, type Overlaps } from './overlap-matches.js';
-import { PADDING_WORDS, placeRight } from './search/axis.js';
+import { type Axis, allocSearched, placeLeft, placeRight } from './search/axis.js';
 import { type LeftStep, OrderedSide, type Prepared } from './search/ordered-side.js';
-import { SortedBounds } from './search/sorted-bounds.js';
+import { type SortedBounds, sortBounds } from './search/sorted-bounds.js';
 import { inSteps, kernel } from './search/steps.js';
 
 const NODE_BYTES = 16;
-/** The node that ends after all others, and has no row. */
-const FIRST_NODE = Int32Array.of(-1, -1, 0, 0);
+/** The node that ends after all others and has no row, with its jump before it. */
+const FIRST_NODE = Int32Array.of(0, -1, -1, 0, 0);
 const KEEP = { inner: 'hits', semi: 'hits', left: 'all', anti: 'misses' } as const;
 
 interface RangeIndex {
+  readonly axis: Axis;
   readonly starts: SortedBounds;
-  readonly ends: SortedBounds;
+  /** The ends' words, in order. */
+  readonly ends: Ptr;
   readonly nodes: Ptr;
 }
 
 function* indexIntervals(home: Scope, { values, axis, groups }: Prepared): Work<RangeIndex> {
   const { rows, count } = values;
   const scratch = home.child();
-  const starts = yield* placeRight(home, axis, values, 0);
-  const byStart = yield* sortWords(scratch, starts, rows);
-  let ends = starts;
+  const { bounds: starts, order: byStart } = yield* sortBounds(home, axis, values, groups);
+  let ends = starts.words;
   if (count > rows) {
     // Taken in the order of their starts, the ends of intervals that don't nest are sorted already.
-    const byRow = yield* placeRight(scratch, axis, values, 1);
-    ends = home.alloc((rows + PADDING_WORDS) * 8);
+    ends = allocSearched(home, rows);
+    const byRow = scratch.alloc(rows * 8);
+    yield* inSteps(rows, (row, size) => placeRight(axis, values, 1, row, size, at(byRow, row, 8)));
     yield* inSteps(rows, (row, size) => task('takeValues', byRow, 8, at(byStart, row), size, false, at(ends, row, 8)));
     scratch.free(byRow);
   }
   const byEnd = yield* sortWords(scratch, ends, rows);
-  const nodes = home.alloc((rows + 1) * NODE_BYTES);
+  const jumpBytes = Math.ceil((rows + 1) / 4) * NODE_BYTES;
+  const nodes = home.alloc(jumpBytes + (rows + 1) * NODE_BYTES) + jumpBytes;
   const depths = scratch.alloc((rows + 1) * 4);
-  home.write(nodes, FIRST_NODE, 0, NODE_BYTES);
+  home.write(at(nodes, -1), FIRST_NODE, 0, FIRST_NODE.byteLength);
   home.setWord(depths, 0, 0);
   yield* inSteps(rows, (rank, size) => kernel('rankEnds', byEnd, rank, rank + size, nodes));
   yield* inSteps(rows, (place, size) => kernel('linkNodes', byStart, place, place + size, depths, nodes));
   scratch.close();
-  return {
-    starts: new SortedBounds(home, axis, starts, rows, groups),
-    ends: new SortedBounds(home, axis, ends, rows, groups),
-    nodes,
-  };
+  home.free(byStart);
+  return { axis, starts, ends, nodes };
 }
 
 export class RangeMatcher implements Matcher {
@@ -78,9 +78,13 @@ export class RangeMatcher implements Matcher {
     begun: Ptr,
     ended: Ptr,
   ): Work<void> {
-    const ends = at(words, values.count - values.rows, 8);
-    yield* index.starts.countBefore(scope, values, ends, this.#startMayTouch, at(begun, start));
-    yield* index.ends.countBefore(scope, values, words, !this.#endMayTouch, at(ended, start));
+    const { rows, count } = values;
+    const lastKeys = yield* placeLeft(scope, index.axis, values, at(words, count - rows, 8), this.#startMayTouch);
+    const alike = count === rows && this.#startMayTouch !== this.#endMayTouch;
+    const firstKeys = alike ? lastKeys : yield* placeLeft(scope, index.axis, values, words, !this.#endMayTouch);
+    yield* index.starts.countBefore(scope, values, lastKeys, at(begun, start));
+    // The two counts differ by the row's matches, which are few unless the output is large too.
+    yield kernel('searchBack', index.ends, at(begun, start), firstKeys, rows, at(ended, start));
   }
 
   *match(scope: Scope, left: JoinSide, batchRows: number): Work<Matches> {

@@ -9,7 +9,7 @@ import { Binary, Int64 } from 'apache-arrow/type';
 import { Resident } from '../../../column/resident.js';
 import { flatShape } from '../../../column/shape.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
-import { task, type Work } from '../../../engine/work.js';
+import { type Task, task, type Work } from '../../../engine/work.js';
 import { leastWord, type WordWidth } from '../../../keys/order.js';
 import { rankRows } from '../../../sort/sort-rows.js';
 import { buildTree, type SearchTree, searchTree } from '../../../sort/tree.js';
@@ -19,8 +19,8 @@ import type { Values } from './values.js';
 /** The words of a group besides those from its least value to its greatest: two before and two after. */
 const SPARE_WORDS = 4n;
 
-/** The words after a sorted array that a merge may read. */
-export const PADDING_WORDS = 8;
+/** The words after a sorted array that a search may read. */
+const PADDING_WORDS = 8;
 
 /** The right's values in order, for finding a left value's rank among them. */
 interface Ranking {
@@ -89,11 +89,28 @@ export function* rankLeft(scope: Scope, { ranking }: Axis, { words, offsets, byt
   return ranks;
 }
 
-/** The places on the axis of the right's points or starts (`bound` 0), or its ends (1), as 64-bit words. */
-export function* placeRight(scope: Scope, { words, range }: Axis, { rows, groups }: Values, bound: number): Work<Ptr> {
-  const out = scope.alloc((rows + PADDING_WORDS) * 8);
-  yield* inSteps(rows, (row, size) =>
-    kernel('packWords', at(words, bound * rows + row, 8), at(groups, row), size, range, 0, at(out, row, 8), 8),
-  );
-  return out;
+/** The places on the axis of one step of left rows, as keys that count the equal words too if `orEqual`. */
+export function* placeLeft(
+  scope: Scope,
+  { range }: Axis,
+  { rows, groups }: Values,
+  words: Ptr,
+  orEqual: boolean,
+): Work<Ptr> {
+  const keys = scope.alloc(rows * 8);
+  yield kernel('packWords', words, groups, rows, range, Number(orEqual), keys);
+  return keys;
+}
+
+/** Room for `count` words that will be sorted and searched. */
+export function allocSearched(scope: Scope, count: number): Ptr {
+  const words = scope.alloc((count + PADDING_WORDS) * 8);
+  scope.write(at(words, count, 8), new BigInt64Array(PADDING_WORDS).fill(~leastWord(8)), 0, PADDING_WORDS * 8);
+  return words;
+}
+
+/** The task that writes the places on the axis of some of the right's points or starts (`bound` 0), or its ends (1). */
+export function placeRight(axis: Axis, right: Values, bound: number, row: number, size: number, out: Ptr): Task {
+  const words = at(axis.words, bound * right.rows + row, 8);
+  return kernel('packWords', words, at(right.groups, row), size, axis.range, 0, out);
 }

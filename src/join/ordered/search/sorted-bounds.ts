@@ -1,14 +1,20 @@
+import { allocFilled } from '../../../engine/fill.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
-import type { Work } from '../../../engine/work.js';
-import { leastWord } from '../../../keys/order.js';
+import { task, type Work } from '../../../engine/work.js';
+import type { WordWidth } from '../../../keys/order.js';
+import { sortWords } from '../../../sort/sort-words.js';
 import { buildTree, type SearchTree, searchTree } from '../../../sort/tree.js';
-import { type Axis, PADDING_WORDS } from './axis.js';
-import { kernel } from './steps.js';
+import { type Axis, allocSearched, placeRight } from './axis.js';
+import { inSteps, kernel, STEP_ROWS } from './steps.js';
 import type { Values } from './values.js';
 
 /** How many keys may be far from their cursors before a merge has proved itself: one for each group, within these. */
 const LEAST_ALLOWANCE = 32;
 const MOST_ALLOWANCE = 2048;
+/** A directory has a bucket for every two to four words, so that one comparison of eight nearly always covers it. */
+const LEAST_BUCKET_WORDS = 2;
+/** Words are too uneven for a directory if more than this share of them lie past the first eight of their bucket. */
+const MOST_CROWDED = 1 / 4;
 
 /** The right's groups along an axis. */
 export interface GroupStarts {
@@ -17,53 +23,121 @@ export interface GroupStarts {
   readonly starts: Ptr;
 }
 
+/** Where the words of each bucket start. assembly/join/ordered/search.ts draws it. */
+interface Directory {
+  readonly ptr: Ptr;
+  readonly shift: number;
+  readonly buckets: number;
+}
+
+/** A directory of sorted words, or undefined if they are too unevenly spread for one. */
+function* buildDirectory(scope: Scope, words: Ptr, count: number): Work<Directory | undefined> {
+  const view = new BigInt64Array(scope.arena.buffer, words, count);
+  const range = view[count - 1] - view[0];
+  let shift = 0;
+  while (shift < 63 && range >> BigInt(shift) > count / LEAST_BUCKET_WORDS) shift++;
+  const buckets = Number(range >> BigInt(shift)) + 1;
+  const ptr = yield* allocFilled(scope, (buckets + 1) * 4, 0);
+  const crowded = yield* inSteps(count, (place, size) =>
+    kernel('countBuckets', words, place, place + size, shift, ptr),
+  );
+  if (crowded > count * MOST_CROWDED) return void scope.free(ptr);
+  const state = scope.filled(8, 0);
+  yield* inSteps(buckets + 1, (bucket, size) => task('accumulateCounts', at(ptr, bucket), size, state));
+  return { ptr, shift, buckets };
+}
+
 /**
- * The right's points, starts or ends, in order along an axis. While left rows come nearly in order, it merges them
- * with these. Otherwise it searches a tree, which it builds when it first needs it.
+ * The right's points or starts, in order along an axis. While left rows come nearly in order, it merges them with
+ * these. Otherwise it builds a directory, or a search tree if the words are unevenly spread, and searches that.
  */
 export class SortedBounds {
+  readonly words: Ptr;
   readonly #home: Scope;
-  readonly #axis: Axis;
-  readonly #words: Ptr;
+  readonly #width: WordWidth;
   readonly #count: number;
   readonly #groups: GroupStarts;
   readonly #cursors: Ptr;
-  #tree: SearchTree | undefined;
+  #lookup: Directory | SearchTree | undefined;
   /** The searches to make before merging is tried again, and how many the next failure will cost. */
   #wait = 0;
   #penalty = 1;
 
-  /** `words` are sorted, and have room for their padding. */
-  constructor(home: Scope, axis: Axis, words: Ptr, count: number, groups: GroupStarts) {
+  constructor(home: Scope, width: WordWidth, words: Ptr, count: number, groups: GroupStarts) {
+    this.words = words;
     this.#home = home;
-    this.#axis = axis;
-    this.#words = words;
+    this.#width = width;
     this.#count = count;
     this.#groups = groups;
     this.#cursors = home.alloc(groups.count * 4);
     home.copy(this.#cursors, groups.starts, groups.count * 4);
-    home.write(at(words, count, 8), new BigInt64Array(PADDING_WORDS).fill(~leastWord(8)), 0, PADDING_WORDS * 8);
   }
 
-  /** For one step of left rows, writes how many bounds come before each of `words`, counting equal ones if `orEqual`. */
-  *countBefore(scope: Scope, { rows, groups }: Values, words: Ptr, orEqual: boolean, out: Ptr): Work<Ptr> {
-    const { range, width } = this.#axis;
-    const keys = scope.alloc(rows * width);
-    yield kernel('packWords', words, groups, rows, range, Number(orEqual), keys, width);
+  /** For one step of left rows, writes how many bounds are less than each one's key. */
+  *countBefore(scope: Scope, { rows, groups }: Values, keys: Ptr, out: Ptr): Work<void> {
     let done = 0;
     if (this.#wait-- <= 0) {
       const { count, starts } = this.#groups;
       const allowance = Math.min(MOST_ALLOWANCE, LEAST_ALLOWANCE + count);
-      done = yield kernel('mergeKeys', this.#words, starts, this.#cursors, keys, width, groups, rows, allowance, out);
+      done = yield kernel('mergeKeys', this.words, starts, this.#cursors, keys, groups, rows, allowance, out);
       this.#wait = done < rows ? this.#penalty : 0;
       this.#penalty = done < rows ? this.#penalty * 4 : 1;
     }
-    if (done < rows) {
-      this.#tree ??= yield* buildTree(this.#home, this.#words, this.#count, width);
-      yield searchTree(this.#tree, at(keys, done, width), rows - done, at(out, done));
-    }
-    scope.free(keys);
+    if (done < rows) yield* this.#search(scope, at(keys, done, 8), rows - done, at(out, done));
     yield rows;
-    return out;
   }
+
+  *#search(scope: Scope, keys: Ptr, rows: number, out: Ptr): Work<void> {
+    const { words } = this;
+    this.#lookup ??=
+      (yield* buildDirectory(this.#home, words, this.#count)) ??
+      (yield* buildTree(this.#home, words, this.#count, this.#width));
+    const lookup = this.#lookup;
+    if ('buckets' in lookup)
+      yield kernel('searchBuckets', words, lookup.ptr, lookup.shift, lookup.buckets, keys, rows, out);
+    else if (lookup.width === 8) yield searchTree(lookup, keys, rows, out);
+    else {
+      const narrow = scope.alloc(rows * 4);
+      yield kernel('orderIntegers', keys, 8, 4, true, rows, narrow, 4);
+      yield searchTree(lookup, narrow, rows, out);
+    }
+  }
+}
+
+/** Sorts rows that are in order within each group, in one pass. Returns the row in each place, or 0 if they are not. */
+function* placeInOrder(home: Scope, axis: Axis, right: Values, { count, starts }: GroupStarts, out: Ptr): Work<Ptr> {
+  const { rows, groups } = right;
+  const scratch = home.child();
+  const order = scratch.alloc(rows * 4);
+  const words = scratch.alloc(Math.min(rows, STEP_ROWS) * 8);
+  // The rows that can match nothing are group -1, whose start lies before the others'.
+  const next = at(scratch.alloc((count + 1) * 4), 1);
+  scratch.copy(at(next, -1), at(starts, -1), (count + 1) * 4);
+  let ascending = 1;
+  for (let row = 0; row < rows && ascending; row += STEP_ROWS) {
+    const size = Math.min(STEP_ROWS, rows - row);
+    yield placeRight(axis, right, 0, row, size, words);
+    ascending = yield kernel('placeByGroup', words, groups, row, row + size, starts, next, out, order);
+    yield size;
+  }
+  const kept = ascending && scratch.handOver(order, home);
+  scratch.close();
+  return kept;
+}
+
+/** Sorts the right's points or starts. `order` is the row in each place. */
+export function* sortBounds(
+  home: Scope,
+  axis: Axis,
+  right: Values,
+  groups: GroupStarts,
+): Work<{ bounds: SortedBounds; order: Ptr }> {
+  const { rows } = right;
+  const words = allocSearched(home, rows);
+  let order = yield* placeInOrder(home, axis, right, groups, words);
+  if (!order) {
+    yield* inSteps(rows, (row, size) => placeRight(axis, right, 0, row, size, at(words, row, 8)));
+    order = yield* sortWords(home, words, rows);
+  }
+  return { bounds: new SortedBounds(home, axis.width, words, rows, groups), order };
 }

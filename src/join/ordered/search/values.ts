@@ -57,6 +57,7 @@ function* writeNumbers(
   if (domain.width === 16)
     yield kernel('splitNumbers', float ? words : values, float ? 0 : width, signed, length, bytes);
   else if (domain.width === 32) yield kernel('reverseIntegers', values, length, bytes);
+  else if (!float && signed && width === 8) scope.copy(words, values, length * 8);
   else if (!float) yield kernel('orderIntegers', values, width, width, signed, length, words, 8);
   return !fits || allFit(scope, fits, chunk);
 }
