@@ -57,8 +57,7 @@ export function readFooter(file: DataFile, requests: Requests): Promise<Footer> 
     const lacking = length - inTail.length;
     if (lacking > 0) bytes.set(await file.read(start, start + lacking, version, requests));
     bytes.set(inTail, lacking);
-    const room = (size: number): void => scope.budget.expect(size, what);
-    const metadata = await runPaced(blameWork(file.name, parseMetadata(bytes, start, room)), requests);
+    const metadata = await runPaced(blameWork(file.name, parseMetadata(bytes, start, scope.budget, what)), requests);
     return { ...metadata, cost: metadata.cost + (whole ? tail.length : 0), version, whole: whole ? tail : undefined };
   });
 }

@@ -102,16 +102,18 @@ test('an abort is seen while a footer of many row groups is being read', async (
   assert.equal([error.message, opened], ['stop', false]);
 });
 
-test('a cached file that came whole is read again once its host has replaced it', () => {
-  const files = { f: idFile([1]) };
-  const ignoreRange = ({ headers }) => ({ status: 200, headers: { etag: headers.etag }, body: files.f });
-  return withServer(files, ignoreRange, async ({ url }) => {
-    const cache = new FooterCache();
-    for (const id of [1, 1, 2, 2]) {
-      files.f = idFile([id]);
-      assert.equal(column(await read(url('f'), {}, { cache })), [id]);
-    }
-  });
+test('a cached file that came whole is read again once its host has replaced it, with a tag or without', async () => {
+  for (const tagged of [true, false]) {
+    const files = {};
+    const ignoreRange = ({ headers: { etag } }) => ({ status: 200, headers: tagged ? { etag } : {}, body: files.f });
+    await withServer(files, ignoreRange, async ({ url }) => {
+      const cache = new FooterCache();
+      for (const id of [1, 1, 2, 2]) {
+        files.f = idFile([id]);
+        assert.equal(column(await read(url('f'), {}, { cache })), [id]);
+      }
+    });
+  }
 });
 
 test('a reply that stalls is asked for again after idleTimeout, for a footer and for data', async () => {

@@ -1,18 +1,19 @@
 // Arrow's writers store their own schema in the footer. It holds things that Parquet's can't: a timestamp's zone, that
-// an integer is a duration, and that some bytes are a number. It is looked into only where the Parquet schema leads,
-// never decoded whole, so that a damaged one can't run away.
-import type { TimeUnit } from 'apache-arrow/enum';
-import { Duration } from 'apache-arrow/fb/duration';
-import type { Field } from 'apache-arrow/fb/field';
-import { Message } from 'apache-arrow/fb/message';
-import { Schema } from 'apache-arrow/fb/schema';
-import { Timestamp } from 'apache-arrow/fb/timestamp';
-import { Type } from 'apache-arrow/fb/type';
-import { ByteBuffer } from 'flatbuffers';
+// an integer is a duration, and that some bytes are a number. It may name types that apache-arrow lacks, so only those
+// things are read from it.
+import { type TimeUnit, Type } from 'apache-arrow/enum';
+import type { Budget } from '../../../base/budget.js';
 import { fromBase64 } from '../../../runtime/base64.js';
+import { FlatReader } from '../../ipc/format/flatbuffer.js';
+import { FIELD, SCHEMA, TYPE_DETAIL } from '../../ipc/format/schema.js';
+import { ifReadable } from './damage.js';
 
 /** The footer's key for the Arrow schema. */
 export const ARROW_SCHEMA_KEY = 'ARROW:schema';
+/** The place of the schema in its message. */
+const HEADER = 2;
+/** About what one hint takes on the JavaScript heap. */
+const HINT_BYTES = 100;
 
 /** What the writer's Arrow schema says of one field. */
 export interface Hint {
@@ -20,28 +21,29 @@ export interface Hint {
   readonly duration?: TimeUnit | undefined;
   /** Polars stores its 128-bit integers as bare bytes, and gives them the bounds of numbers. */
   readonly isNumber?: boolean;
-  child(index: number): Hint | undefined;
+  readonly children: readonly Hint[];
 }
 
-function hintOf(field: Field | null): Hint | undefined {
-  if (!field) return undefined;
-  const type = field.typeType();
-  const zone = type === Type.Timestamp ? field.type(new Timestamp())?.timezone() : undefined;
-  const unit = type === Type.Duration ? field.type(new Duration())?.unit() : undefined;
+function hintOf(reader: FlatReader, field: number): Hint {
+  reader.countUnshared(HINT_BYTES);
+  const typeId = reader.integer(field, FIELD.typeId, 1);
+  const zone = typeId === Type.Timestamp ? reader.text(reader.table(field, FIELD.type), TYPE_DETAIL) : '';
+  const unit = typeId === Type.Duration ? reader.integer(reader.table(field, FIELD.type), 0, 2, 1) : -1;
   return {
-    zone: /^[\w+:/-]{1,64}$/.test(zone ?? '') ? zone : undefined,
+    zone: /^[\w+:/-]{1,64}$/.test(zone) ? zone : undefined,
     duration: unit >= 0 && unit <= 3 ? unit : undefined,
-    isNumber: type === Type.Int || type === Type.FloatingPoint,
-    child: (index) => (index < field.childrenLength() ? hintOf(field.children(index)) : undefined),
+    isNumber: typeId === Type.Int || typeId === Type.Float,
+    children: reader.tables(field, FIELD.children, (child) => hintOf(reader, child)),
   };
 }
 
 /** The hints in a footer's Arrow schema, with the columns as children. Undefined if there is none to read. */
-export function readArrowHints(base64: string | undefined): Hint | undefined {
+export function readArrowHints(base64: string | undefined, budget: Budget): Hint | undefined {
   const bytes = base64 && fromBase64(base64);
   if (!bytes) return undefined;
   // The message follows its length, and since Arrow 0.15 a marker before that.
-  const buffer = new ByteBuffer(bytes.subarray(bytes[3] === 0xff ? 8 : 4));
-  const schema: Schema | null = Message.getRootAsMessage(buffer).header(new Schema());
-  return { child: (index) => (schema && index < schema.fieldsLength() ? hintOf(schema.fields(index)) : undefined) };
+  const reader = new FlatReader(bytes.subarray(bytes[3] === 0xff ? 8 : 4), budget);
+  return ifReadable(() => ({
+    children: reader.tables(reader.table(reader.root, HEADER), SCHEMA.fields, (field) => hintOf(reader, field)),
+  }));
 }

@@ -43,11 +43,12 @@ export function* blameWork<T>(place: string, work: Work<T>): Work<T> {
   }
 }
 
-/** Reads an index. A file can be read without one, so one that makes no sense is taken to be absent. */
+/** Reads an index or a hint. A file can be read without those, so one that makes no sense is taken to be absent. */
 export function ifReadable<T>(read: () => T): T | undefined {
   try {
     return read();
-  } catch {
+  } catch (error) {
+    if (error instanceof ArrowJoinError && error.code !== 'BAD_DATA') throw error;
     return undefined;
   }
 }

@@ -2,6 +2,7 @@
 // decimals, decodes binary ones as text, and drops the column orders that say whether bounds can be trusted.
 // The field numbers are those of parquet.thrift.
 import { CompressionCodecs, Encodings } from 'hyparquet/src/constants.js';
+import type { Budget } from '../../../base/budget.js';
 import { MAX_ROWS } from '../../../base/limits.js';
 import type { Work } from '../../../engine/work.js';
 import { ARROW_SCHEMA_KEY, readArrowHints } from './arrow-hints.js';
@@ -97,15 +98,16 @@ function readChunk(column: Thrift, leaf: Leaf, dataEnd: number, provenance: Prov
   };
 }
 
-/** Reads and checks a footer that starts at `dataEnd`. `room` throws if that many bytes would pass the limit. */
-export function* parseMetadata(bytes: Uint8Array, dataEnd: number, room: (bytes: number) => void): Work<Metadata> {
+/** Reads and checks a footer that starts at `dataEnd`. `what` starts the message if it doesn't fit the budget. */
+export function* parseMetadata(bytes: Uint8Array, dataEnd: number, budget: Budget, what: string): Work<Metadata> {
+  const room = (size: number): void => budget.expect(size, what);
   const [rest, groups] = yield* splitList(bytes, ROW_GROUPS_FIELD);
   const file = readThrift(new Cursor(rest), room);
   if (file.field_8) damaged(ENCRYPTED);
   const keyValues = new Map<string, string>(
     file.field_5?.map((pair: Thrift) => [text(pair.field_1), text(pair.field_2)]),
   );
-  const hints = readArrowHints(keyValues.get(ARROW_SCHEMA_KEY));
+  const hints = readArrowHints(keyValues.get(ARROW_SCHEMA_KEY), budget);
   const fromSpark = [...keyValues.keys()].some((key) => key.startsWith('org.apache.spark.'));
   const { columns, leaves } = buildSchema(file.field_2, hints, fromSpark);
   const provenance = { orders: file.field_7, writer: text(file.field_6) };

@@ -69,7 +69,7 @@ export function buildSchema(list: Thrift[], hints: Hint | undefined, fromSpark: 
   /** An element with its own repetition. One that is repeated outside any list is a list itself. */
   const member = (element: Element, name: string, outer: Levels, hint: Hint | undefined): Node => {
     if (element.repeated) {
-      const item = value(element, 'item', false, inside(outer), hint?.child(0));
+      const item = value(element, 'item', false, inside(outer), hint?.children[0]);
       return node(name, new List(item.field), false, outer, [item]);
     }
     const levels = { ...outer, definition: outer.definition + Number(element.optional) };
@@ -89,12 +89,14 @@ export function buildSchema(list: Thrift[], hints: Hint | undefined, fromSpark: 
     }
     const [repeated] = children;
     if (children.length > 1 || !repeated.repeated || !(isList(element) || isMap(element))) {
-      const members = children.map((child, i) => member(child, child.name, levels, hint?.child(i)));
+      const members = children.map((child, i) => member(child, child.name, levels, hint?.children[i]));
       return node(name, new Struct(members.map((child) => child.field)), nullable, levels, members);
     }
-    const [inner, innerHint] = [inside(levels), hint?.child(0)];
+    const [inner, innerHint] = [inside(levels), hint?.children[0]];
     if (isMap(element) && repeated.children.length === 2) {
-      const pair = repeated.children.map((child, i) => member(child, i ? 'value' : 'key', inner, innerHint?.child(i)));
+      const pair = repeated.children.map((child, i) =>
+        member(child, i ? 'value' : 'key', inner, innerHint?.children[i]),
+      );
       // Arrow has no map whose keys may be null, though some writers declare them so.
       const fields = [pair[0].field.clone({ nullable: false }), pair[1].field];
       const entries = node('entries', new Struct(fields), false, inner, pair);
@@ -114,7 +116,7 @@ export function buildSchema(list: Thrift[], hints: Hint | undefined, fromSpark: 
   const columns = new Map<string, Node>();
   root.children.forEach((element, i) => {
     if (columns.has(element.name)) damaged(`it has two columns called ${show(element.name)}. Rename one`);
-    const column = member(element, element.name, { repetition: 0, floor: 0, definition: 0 }, hints?.child(i));
+    const column = member(element, element.name, { repetition: 0, floor: 0, definition: 0 }, hints?.children[i]);
     if (depth(column) > MAX_NESTING) throw new PastLimit(`its schema nests more than ${MAX_NESTING} deep`);
     columns.set(element.name, column);
   });
