@@ -8,10 +8,11 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { fromArrow, range } from '../io/parquet/support/files.js';
 import { gate, withServer } from '../io/parquet/support/server.js';
-import { install, pack, pinned, run } from '../package/project.js';
+import { install, pack, pinned, root, run } from '../package/project.js';
 import { showInFirefox } from './firefox.js';
 import { closeBrowser, testWith, toolPath, toolUrl, withPage } from './tools.js';
 
+const MANUAL = readFileSync(join(root, 'docs/runtimes.md'), 'utf8');
 const CODECS = ['BROTLI', 'GZIP', 'LZ4', 'LZ4_RAW', 'SNAPPY', 'UNCOMPRESSED', 'ZSTD'];
 const PASSED = { passed: 12, failures: [] };
 const ISOLATION = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
@@ -78,21 +79,15 @@ testWith('deno')('in Deno, allowed only to read and to fetch', () =>
   ),
 );
 
-testWith('wrangler')('in workerd, as wrangler bundles it', async () => {
-  // Without its banner, wrangler does not look for updates.
-  const env = {
-    WRANGLER_SEND_METRICS: 'false',
-    WRANGLER_HIDE_BANNER: 'true',
-    XDG_CONFIG_HOME: join(project, '.config'),
-  };
-  await run(project, toolPath('.bin/wrangler'), ['deploy', '--dry-run', '--outdir', 'deployed'], env);
+/** Runs the Worker that was built into `folder`, at the least compatibility date that docs/runtimes.md allows. */
+async function workerConforms(folder) {
   const worker = new Miniflare({
     modules: true,
-    modulesRoot: join(project, 'deployed'),
-    scriptPath: join(project, 'deployed/cloudflare.js'),
+    modulesRoot: join(project, folder),
+    scriptPath: join(project, folder, 'cloudflare.js'),
     modulesRules: [{ type: 'CompiledWasm', include: ['**/*.wasm'] }],
     durableObjects: { TABLETS: { className: 'Tablet', useSQLite: true } },
-    compatibilityDate: '2025-01-01',
+    compatibilityDate: /compatibility date of\s+([\d-]+)/.exec(MANUAL)[1],
     host: '127.0.0.1',
     cf: false,
   });
@@ -103,6 +98,23 @@ testWith('wrangler')('in workerd, as wrangler bundles it', async () => {
   } finally {
     await worker.dispose();
   }
+}
+
+testWith('wrangler')('in workerd, as wrangler bundles it', async () => {
+  // Without its banner, wrangler does not look for updates.
+  const env = {
+    WRANGLER_SEND_METRICS: 'false',
+    WRANGLER_HIDE_BANNER: 'true',
+    XDG_CONFIG_HOME: join(project, '.config'),
+  };
+  await run(project, toolPath('.bin/wrangler'), ['deploy', '--dry-run', '--outdir', 'deployed'], env);
+  await workerConforms('deployed');
+});
+
+test('in workerd, built by esbuild with the flags of docs/runtimes.md', async () => {
+  const flags = /^esbuild worker\.js (.*)/m.exec(MANUAL)[1].replaceAll("'", '').split(' ');
+  await run(project, join(root, 'node_modules/.bin/esbuild'), ['cloudflare.js', ...flags]);
+  await workerConforms('out');
 });
 
 const reportAt = (url, setting) =>

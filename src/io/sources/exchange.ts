@@ -31,6 +31,10 @@ function mayPass(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501 && status !== 505);
 }
 
+function percentEncodeBytes(text: string): string {
+  return Array.from(text, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`).join('');
+}
+
 /** A connection that failed or dropped. In a browser, a refused CORS preflight looks the same. */
 export class Dropped extends Transient {}
 
@@ -81,7 +85,9 @@ export class Exchange {
       if (redirects === MAX_REDIRECTS) {
         fail('FETCH_FAILED', `Cannot read ${this.name}: it redirects more than ${MAX_REDIRECTS} times.`);
       }
-      const next = URL.canParse(location, url) ? new URL(location, url) : undefined;
+      // Some hosts send raw UTF-8, which a header shows as one character for each byte.
+      const target = location.replace(/[\xc2-\xf4][\x80-\xbf]+/g, percentEncodeBytes);
+      const next = URL.canParse(target, url) ? new URL(target, url) : undefined;
       if (!next || !isHttp(next) || next.username || next.password) {
         fail('FETCH_FAILED', `Cannot read ${this.name}: it redirects to something other than a plain http(s) URL.`);
       }

@@ -143,6 +143,13 @@ test('headers follow a redirect within their origin, and no credential leaves it
     });
   }));
 
+test('a Location in raw UTF-8 is followed as fetch follows it', () =>
+  withServer(
+    { 'Zürich 東京': SMALL },
+    (_, { path }) => (path === 'a' ? redirect(Buffer.from('Zürich 東京').toString('latin1')) : undefined),
+    async ({ url }) => assert.equal(column(await read(url('a'))), [1, 2, 3]),
+  ));
+
 test('a redirect in a circle, or out of HTTP, fails at once', async () => {
   for (const [location, pattern, count] of [
     ['f', /more than 20 times/, 21],

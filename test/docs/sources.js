@@ -1,0 +1,2 @@
+// docs/sources.md reads the same files and bucket as docs/parquet.md.
+export { default } from './parquet.js';
