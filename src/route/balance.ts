@@ -2,6 +2,7 @@
 import type { Data } from 'apache-arrow/data';
 import type { Chunked } from '../column/arrow/chunked.js';
 import { share } from '../column/arrow/share.js';
+import { FrameColumn } from '../column/frame-column.js';
 import { scalarAt } from '../column/plain/scalars.js';
 import { shapeOf } from '../column/shape.js';
 import type { Scope } from '../engine/scope.js';
@@ -47,7 +48,8 @@ function* keysAt(scope: Scope, columns: readonly Chunked[], rows: readonly numbe
 function* countBelow(scope: Scope, columns: readonly Chunked[], candidates: readonly Key[]): Work<number[]> {
   const types = columns.map(({ type }) => valueType(type));
   const counts = scope.filled((candidates.length + 2) * 4, 0);
-  yield* new KeySpace(types, candidates).locate(scope, columns, (ranges, _, rows) =>
+  const keys = columns.map((column) => FrameColumn.of(scope, column));
+  yield* new KeySpace(types, candidates).locate(scope, keys, (ranges, _, rows) =>
     scope.kernels.countIds(ranges, rows, counts),
   );
   let total = 0;

@@ -3,7 +3,7 @@ import { routeModule } from '#kernels/route';
 import { compareScalars } from '../column/plain/scalars.js';
 import type { Resident } from '../column/resident.js';
 import { leastWord, type Words, type WordWidth } from '../keys/order.js';
-import { SearchTree, type Workspace } from './tree.js';
+import { Thresholds, type Workspace } from './thresholds.js';
 
 /** Some rows of the key columns. */
 export interface Chunk extends Workspace {
@@ -12,24 +12,24 @@ export interface Chunk extends Workspace {
 }
 
 /** A boundary's word, or null. It may be one more than the greatest word. */
-export type Mark = bigint | null;
+export type BoundaryWord = bigint | null;
 
 /** A part of the key as one word a row, and the boundaries in the same terms. */
 export interface Digit {
   readonly width: WordWidth;
-  readonly marks: readonly Mark[];
+  readonly boundaries: readonly BoundaryWord[];
   read(chunk: Chunk): Words;
 }
 
 /** A digit of 32-bit results that are never null, and the result that a null row gets. */
-export interface Tally extends Digit {
+export interface Search extends Digit {
   readonly ofNull: number;
 }
 
 /** Each value's rank among the `distinct` ones: 0 for null and 2i + 2 for value i, leaving odd numbers for the gaps. */
 export function ranksOf<T extends bigint | Uint8Array>(
   values: readonly (T | null)[],
-): { distinct: T[]; ranks: Mark[] } {
+): { distinct: T[]; ranks: BoundaryWord[] } {
   const order = [...values.keys()].filter((i) => values[i] !== null);
   order.sort((a, b) => compareScalars(values[a], values[b]));
   const distinct: T[] = [];
@@ -41,22 +41,22 @@ export function ranksOf<T extends bigint | Uint8Array>(
   return { distinct, ranks };
 }
 
-/** How many marks are null. */
-export function countNulls(marks: readonly unknown[]): number {
-  return marks.filter((mark) => mark === null).length;
+/** How many boundaries are null. */
+export function countNulls(boundaries: readonly unknown[]): number {
+  return boundaries.filter((boundary) => boundary === null).length;
 }
 
-function tally(digit: Digit, thresholds: readonly Mark[], marks: readonly Mark[]): Tally {
+function searchAmong(digit: Digit, thresholds: readonly BoundaryWord[], boundaries: readonly BoundaryWord[]): Search {
   const { width, read } = digit;
   const least = leastWord(width);
-  const tree = new SearchTree(
+  const tree = new Thresholds(
     thresholds.map((threshold) => threshold ?? least),
     width,
   );
   const ofNull = countNulls(thresholds);
   return {
     width: 4,
-    marks,
+    boundaries,
     ofNull,
     read(chunk) {
       const { scope, rows } = chunk;
@@ -70,19 +70,23 @@ function tally(digit: Digit, thresholds: readonly Mark[], marks: readonly Mark[]
 }
 
 /** Each row's range, where `digit` is the whole key. */
-export function toRange(digit: Digit): Tally {
-  return tally(digit, digit.marks, []);
+export function toRange(digit: Digit): Search {
+  return searchAmong(digit, digit.boundaries, []);
 }
 
-/** Each row's rank among the marks, which needs only a bit or two more than it takes to number them. */
-export function toRank(digit: Digit): Tally {
-  const { distinct, ranks } = ranksOf(digit.marks);
-  return tally(digit, [leastWord(digit.width), ...distinct.flatMap((mark) => [mark, mark + 1n])], ranks);
+/** Each row's rank among the boundaries, which needs only a bit or two more than it takes to number them. */
+export function toRank(digit: Digit): Search {
+  const { distinct, ranks } = ranksOf(digit.boundaries);
+  return searchAmong(
+    digit,
+    [leastWord(digit.width), ...distinct.flatMap((boundary) => [boundary, boundary + 1n])],
+    ranks,
+  );
 }
 
-/** The words that need telling apart, from just under the marks to just over them, and the bits that number them. */
-function limitsOf({ marks }: Digit): { least: bigint; greatest: bigint; bits: number } {
-  const present = marks.filter((mark) => mark !== null);
+/** The words that need telling apart, from just under the boundaries to just over them, and the bits that number them. */
+function limitsOf({ boundaries }: Digit): { least: bigint; greatest: bigint; bits: number } {
+  const present = boundaries.filter((boundary) => boundary !== null);
   const low = present.reduce((a, b) => (compareScalars(a, b) < 0 ? a : b), present[0] ?? 0n);
   const high = present.reduce((a, b) => (compareScalars(a, b) > 0 ? a : b), low);
   const least = low > leastWord(8) ? low - 1n : low;
@@ -99,13 +103,13 @@ export function concatenate(first: Digit, second: Digit): Digit {
   const width = high.bits + low.bits > 32 ? 8 : 4;
   const limits = BigInt64Array.of(high.least, high.greatest, low.least, low.greatest);
   const [shift, least] = [BigInt(low.bits), leastWord(width)];
-  const from = (mark: Mark, start: bigint): bigint => (mark === null ? 0n : mark - start + 1n);
-  const marks = first.marks.map(
-    (mark, i) => (from(mark, high.least) << shift) + from(second.marks[i], low.least) + least,
+  const from = (boundary: BoundaryWord, start: bigint): bigint => (boundary === null ? 0n : boundary - start + 1n);
+  const boundaries = first.boundaries.map(
+    (boundary, i) => (from(boundary, high.least) << shift) + from(second.boundaries[i], low.least) + least,
   );
   return {
     width,
-    marks,
+    boundaries,
     read(chunk) {
       const { scope, rows, place } = chunk;
       const [a, b] = [first.read(chunk), second.read(chunk)];

@@ -5,21 +5,20 @@ import { routeModule } from '#kernels/route';
 import { ArrowJoinError, fail, show } from '../base/errors.js';
 import { MAX_KEY_COLUMNS } from '../base/limits.js';
 import { Chunked } from '../column/arrow/chunked.js';
-import { load } from '../column/arrow/load.js';
-import { entriesOf } from '../column/cast/cast-column.js';
+import { FrameColumn } from '../column/frame-column.js';
 import { readColumn } from '../column/plain/read-plain.js';
-import type { Resident, Shape } from '../column/resident.js';
-import { shapeOf } from '../column/shape.js';
+import type { Resident } from '../column/resident.js';
 import { isVector } from '../column/table/table-like.js';
 import { codeIndices, takeValues } from '../column/take.js';
 import { at, type Ptr, type Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
+import { chunkBounds, keySideOf, loadChunk } from '../keys/key-side.js';
 import type { Key } from '../keys/order.js';
 import { familyOf, valueType, withType } from '../types/traits.js';
 import { comparable } from '../types/widen.js';
-import type { Chunk, Tally } from './digits.js';
+import type { Search } from './digits.js';
 import { type Plan, planSearch } from './plan.js';
-import type { Workspace } from './tree.js';
+import type { Workspace } from './thresholds.js';
 
 /** The most ranges in one key space. */
 const MAX_RANGES = 2 ** 20;
@@ -33,36 +32,41 @@ export function checkRanges(columns: number, ranges: number): void {
   if (ranges > MAX_RANGES) fail('LIMIT_EXCEEDED', `That makes ${ranges} ranges, and the limit is ${MAX_RANGES}.`);
 }
 
-/** The most rows in a chunk. More would spill a chunk's words from the L2 cache; fewer would add time on the host. */
-const CHUNK_ROWS = 2 ** 14;
-/** A chunk of long keys is cut down to about this size. */
-const CHUNK_BYTES = 2 ** 20;
-
 /** Gets the ranges of `rows` rows from row `start` on, as 32-bit words that last until it returns. */
 type Visit = (ranges: Ptr, start: number, rows: number) => void;
 
-function chunkEnd(columns: readonly Chunked[], start: number): number {
-  const rows = Math.min(CHUNK_ROWS, columns[0].length - start);
-  const bytes = columns.reduce((total, column) => total + column.bytes(start, start + rows), 0);
-  return start + Math.ceil(rows / Math.max(1, bytes / CHUNK_BYTES));
-}
-
 /** Searches a dictionary's entries, and returns the address of their results. */
-function* searchEntries({ scope, place }: Workspace, tally: Tally, entries: Chunked, column: number): Work<Ptr> {
-  const shape = yield* shapeOf(scope, entries);
-  const results = scope.alloc(entries.length * 4);
-  for (let start = 0; start < entries.length; ) {
-    const scratch = scope.child();
-    const rows = chunkEnd([entries], start) - start;
+function* searchEntries({ scope, place }: Workspace, search: Search, entries: FrameColumn, column: number): Work<Ptr> {
+  const side = keySideOf([entries]);
+  const results = scope.alloc(side.rows * 4);
+  const scratch = scope.child();
+  for (let chunk = 0; chunk < side.chunks; chunk++) {
+    const [start, rows] = chunkBounds(side, chunk);
     const columns: Resident[] = [];
-    columns[column] = yield* load(scratch, shape, entries, start, start + rows);
-    const { ptr } = tally.read({ scope: scratch, place, rows, columns });
-    scope.arena.bytes.copyWithin(at(results, start), ptr, at(ptr, rows));
+    columns[column] = yield* loadChunk(scratch, side, entries, chunk);
+    scope.copy(at(results, start), search.read({ scope: scratch, place, rows, columns }).ptr, rows * 4);
     scratch.close();
-    start += rows;
     yield rows;
   }
   return results;
+}
+
+/** A chunk of dictionary codes, with the result of each one's entry in its place. */
+function* lookUpCodes(scope: Scope, codes: Resident, results: Ptr, { ofNull }: Search): Work<Resident> {
+  const values = yield* takeValues(scope, results, 4, codeIndices(scope, codes));
+  if (codes.validity) scope.use(routeModule).fillNulls(values, codes.length, codes.validity, ofNull);
+  return { ...codes, values };
+}
+
+/** A key column as it is searched: decoded if it has more entries than rows, and typed if it has only nulls. */
+function* searchable(scope: Scope, column: FrameColumn, boundaryType: DataType): Work<FrameColumn> {
+  const { field, length } = column;
+  if (familyOf(column.type) === 'null') {
+    const type = boundaryType.typeId === Type.Null ? new Int32() : boundaryType;
+    return FrameColumn.of(scope, new Chunked(withType(field, type), [new Data(new Null(), 0, length, length)]));
+  }
+  const entries = yield* column.entries();
+  return entries && entries.length > length ? yield* column.decoded(scope) : column;
 }
 
 /** Reads a key column. Plain values keep their own type where it compares with `type`, and otherwise convert to it. */
@@ -98,51 +102,37 @@ export class KeySpace {
   }
 
   /** Finds the range of each row, a chunk at a time. The columns have one length. */
-  *locate(outer: Scope, input: readonly Chunked[], visit: Visit): Work<void> {
+  *locate(outer: Scope, input: readonly FrameColumn[], visit: Visit): Work<void> {
     this.check(input);
-    const columns = input.map((column, i) => this.#typed(column, i));
-    const plan = this.#planFor(columns.map(({ type }) => type));
     const scope = outer.child();
+    const columns: FrameColumn[] = [];
+    for (const [i, column] of input.entries()) columns.push(yield* searchable(scope, column, this.types[i]));
+    const plan = this.#planFor(columns.map(({ type }) => type));
     const placed = new Map<ArrayBufferView, Ptr>();
     const place = (table: ArrayBufferView): Ptr => {
       if (!placed.has(table)) placed.set(table, scope.copyOf(table));
       return placed.get(table) as Ptr;
     };
-    const shapes: Shape[] = [];
     const results: Ptr[] = [];
-    for (const [i, column] of columns.entries()) {
-      shapes.push(yield* shapeOf(scope, column));
-      const { dictionary } = shapes[i];
-      if (!dictionary) continue;
-      const entries = entriesOf(column, dictionary.values);
-      results[i] = yield* searchEntries({ scope, place }, plan.entries[i] as Tally, entries, i);
+    for (const [i, search] of plan.entries.entries()) {
+      const entries = yield* columns[i].entries();
+      if (search && entries) results[i] = yield* searchEntries({ scope, place }, search, entries, i);
     }
-    for (let start = 0; start < columns[0].length; ) {
-      const scratch = scope.child();
-      const rows = chunkEnd(columns, start) - start;
+    const side = keySideOf(columns);
+    const scratch = scope.child();
+    for (let chunk = 0; chunk < side.chunks; chunk++) {
+      const [start, rows] = chunkBounds(side, chunk);
       const loaded: Resident[] = [];
       for (const [i, column] of columns.entries()) {
-        const resident = yield* load(scratch, shapes[i], column, start, start + rows);
-        loaded.push(resident);
-        const tally = plan.entries[i];
-        if (!tally) continue;
-        resident.values = yield* takeValues(scratch, results[i], 4, codeIndices(scratch, resident));
-        if (resident.validity) scope.use(routeModule).fillNulls(resident.values, rows, resident.validity, tally.ofNull);
+        const values = yield* loadChunk(scratch, side, column, chunk);
+        const search = plan.entries[i];
+        loaded.push(search ? yield* lookUpCodes(scratch, values, results[i], search) : values);
       }
-      const chunk: Chunk = { scope: scratch, place, rows, columns: loaded };
-      visit(plan.ranges.read(chunk).ptr, start, rows);
+      visit(plan.ranges.read({ scope: scratch, place, rows, columns: loaded }).ptr, start, rows);
       scratch.close();
-      start += rows;
       yield rows;
     }
     scope.close();
-  }
-
-  /** A column of the Null type as nulls of a type that can be searched. */
-  #typed(column: Chunked, index: number): Chunked {
-    if (familyOf(column.type) !== 'null') return column;
-    const type = this.types[index].typeId === Type.Null ? new Int32() : this.types[index];
-    return new Chunked(withType(column.field, type), [new Data(new Null(), 0, column.length, column.length)]);
   }
 
   #planFor(columnTypes: readonly DataType[]): Plan {

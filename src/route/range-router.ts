@@ -3,6 +3,7 @@ import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../base/errors.js';
 import { COUNT, checkOptions, checkValue, type Rule } from '../base/options.js';
 import type { Chunked } from '../column/arrow/chunked.js';
+import { FrameColumn } from '../column/frame-column.js';
 import { plainValue } from '../column/plain/plain-value.js';
 import { readColumn } from '../column/plain/read-plain.js';
 import { type Scalar, toScalar } from '../column/plain/scalars.js';
@@ -11,7 +12,8 @@ import { Context } from '../engine/context.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import { compareKeys, type Key } from '../keys/order.js';
-import { type AnyType, adoptType, familyOf, valueType } from '../types/traits.js';
+import { type AnyType, familyOf, valueType } from '../types/traits.js';
+import { readType, type TypeLike } from '../types/type-like.js';
 import { quantiles } from './balance.js';
 import { readRanges, writeRanges } from './json.js';
 import { checkRanges, KeySpace, readKeyColumn } from './key-space.js';
@@ -21,8 +23,8 @@ export const LIST: Rule = [Array.isArray, 'an array'];
 /** The rule for an option that is a {@link RangeRouter}. */
 export const RANGES: Rule = [(value) => value instanceof RangeRouter, 'a RangeRouter'];
 
-function keyType(given: DataType, index: number): DataType {
-  const type = valueType(adoptType(given, `Key column ${index}`));
+function keyType(given: TypeLike, index: number): DataType {
+  const type = valueType(readType(given, `Key column ${index}`));
   return familyOf(type) ? type : fail('TYPE_MISMATCH', `Key column ${index} is ${type}, which has no order.`);
 }
 
@@ -94,7 +96,8 @@ function* routeRows(scope: Scope, space: KeySpace, inputs: readonly Column[]): W
   const columns = yield* readColumns(scope, inputs, space.types);
   scope.holdResult(columns[0].length * 4);
   const out = new Int32Array(columns[0].length);
-  yield* space.locate(scope, columns, (ranges, start, rows) => out.set(scope.words(ranges, rows), start));
+  const keys = columns.map((column) => FrameColumn.of(scope, column));
+  yield* space.locate(scope, keys, (ranges, start, rows) => out.set(scope.words(ranges, rows), start));
   return new Uint32Array(out.buffer);
 }
 
@@ -107,7 +110,7 @@ export class RangeRouter {
   #boundaries: readonly (readonly unknown[])[] | undefined;
 
   /** K - 1 `boundaries` make K ranges. Each has a value for each of `types`, and they ascend strictly. */
-  constructor(options: { types: readonly DataType[]; boundaries: readonly (readonly unknown[])[] }) {
+  constructor(options: { types: readonly TypeLike[]; boundaries: readonly (readonly unknown[])[] }) {
     checkOptions('RangeRouter', options, { types: LIST, boundaries: LIST });
     checkValue('The option "types" of RangeRouter', options?.types, LIST);
     checkValue('The option "boundaries" of RangeRouter', options.boundaries, LIST);

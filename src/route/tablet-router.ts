@@ -4,11 +4,12 @@ import type { DataType } from 'apache-arrow/type';
 import { Budget } from '../base/budget.js';
 import { ArrowJoinError, fail, show, showAll } from '../base/errors.js';
 import { LIMIT_RULES, type Limits } from '../base/limits.js';
-import { findColumn } from '../base/names.js';
 import { checkOptions, checkValue, OBJECT, type Rule, TEXT } from '../base/options.js';
 import type { Source } from '../column/arrow/chunked.js';
 import { Chunked } from '../column/arrow/chunked.js';
 import { castColumn } from '../column/cast/cast-column.js';
+import { FrameColumn } from '../column/frame-column.js';
+import { tableMetadata } from '../column/metadata.js';
 import { readSource } from '../column/table/source.js';
 import { type Column, isArrow, type TableLike } from '../column/table/table-like.js';
 import { assemble } from '../column/table/to-table.js';
@@ -93,14 +94,14 @@ function* readInput(scope: Scope, input: TableLike, indexes: readonly Index[]): 
 /** One index's tablets. `results` keeps what each expression gave, for the indexes that share it. */
 function* splitIndex(
   scope: Scope,
-  table: Table,
   scatter: Scatter,
   { keys, space }: Index,
   results: Map<KeyExpression, Column[]>,
 ): Work<[number, Table][]> {
-  const columns: Chunked[] = [];
+  const table = scatter.whole;
+  const columns: FrameColumn[] = [];
   for (const [i, key] of keys.entries()) {
-    if (typeof key === 'string') columns.push(findColumn(scatter.columns, key, 'the table'));
+    if (typeof key === 'string') columns.push(scatter.frame.column(key));
     else if (space && table.numRows > 0) {
       const values = results.get(key) ?? [];
       for (const batch of table.batches.slice(values.length)) {
@@ -108,7 +109,7 @@ function* splitIndex(
         yield batch.numRows;
       }
       results.set(key, values);
-      columns.push(yield* readResults(scope, `key ${i}`, table, values, space.types[i]));
+      columns.push(FrameColumn.of(scope, yield* readResults(scope, `key ${i}`, table, values, space.types[i])));
     }
   }
   if (space && columns.length === keys.length) return yield* scatter.split(space, columns);
@@ -119,12 +120,15 @@ function* splitTable(scope: Scope, input: TableLike, indexes: readonly Index[]):
   const source = yield* readInput(scope, input, indexes);
   if (source.shapeless) return [];
   scope.budget.addRows(source.numRows * indexes.length);
-  const table = yield* assemble(scope, source);
-  const scatter = new Scatter(scope, table);
+  const metadata = tableMetadata(
+    source.metadata,
+    source.columns.map(({ field }) => field),
+  );
+  const scatter = new Scatter(scope, yield* assemble(scope, { ...source, metadata }));
   const results = new Map<KeyExpression, Column[]>();
   const parts: TabletRows[] = [];
   for (const index of indexes) {
-    for (const [tablet, rows] of yield* within(index, splitIndex(scope, table, scatter, index, results))) {
+    for (const [tablet, rows] of yield* within(index, splitIndex(scope, scatter, index, results))) {
       parts.push({ index: index.name, tablet, rows });
     }
   }

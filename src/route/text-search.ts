@@ -1,10 +1,10 @@
-// The rounds of assembly/route-text.ts, which draws their layout.
+// The rounds of assembly/route/text.ts, which draws their layout.
 import { routeModule } from '#kernels/route';
 import { offsetsOf } from '../column/cast/cast-column.js';
 import type { Resident } from '../column/resident.js';
 import type { Ptr } from '../engine/scope.js';
 import { leastWord } from '../keys/order.js';
-import { SearchTree, type Workspace } from './tree.js';
+import { Thresholds, type Workspace } from './thresholds.js';
 
 const LENGTH_BITS = 4;
 
@@ -19,7 +19,7 @@ interface Round {
   readonly take: number;
   readonly groups: Uint32Array;
   readonly prefixes: Uint8Array;
-  readonly tree: SearchTree;
+  readonly tree: Thresholds;
   readonly outcomes: Int32Array;
 }
 
@@ -69,7 +69,7 @@ function planRound(values: readonly Uint8Array[], groups: readonly Group[], labe
       low = high + 1;
     }
   });
-  const tree = new SearchTree(thresholds, 8);
+  const tree = new Thresholds(thresholds, 8);
   return [{ take, groups: records, prefixes, tree, outcomes: Int32Array.from(outcomes) }, next];
 }
 

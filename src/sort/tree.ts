@@ -11,6 +11,7 @@ const STEP_SLOTS = 2 ** 17;
 /** Ascending words in an arena, laid out so that one step of a search reads one cache line. */
 export interface SearchTree {
   readonly ptr: Ptr;
+  readonly bytes: number;
   readonly depth: number;
   readonly width: WordWidth;
 }
@@ -32,7 +33,7 @@ export function* buildTree(scope: Scope, words: Ptr, count: number, width: WordW
     }
     offset += size * width;
   }
-  return { ptr, depth: strides.length, width };
+  return { ptr, bytes: offset, depth: strides.length, width };
 }
 
 /** The task that writes, for each of `rows` keys of the tree's width, `base` plus the number of words less than it. */

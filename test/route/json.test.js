@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import * as arrow from 'apache-arrow';
-import { ArrowJoinError, RangeRouter } from 'arrow-join';
+import { ArrowJoinError, RangeRouter, toTable } from 'arrow-join';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { throwsCode } from '../support/errors.js';
 import { rawVector } from '../support/tables.js';
+import { KINDS } from './keys.js';
 
 const text = readFileSync(new URL('ranges-v1.json', import.meta.url), 'utf8');
 
@@ -17,6 +18,19 @@ test('the stored copy of version 1 reads exactly, and is written back the same',
     [2n ** 63n - 1n, '0.00', Infinity, null, null, 0n, true],
   ]);
   assert.equal(JSON.parse(JSON.stringify(router)), JSON.parse(text));
+});
+
+test('version 1 of every type opens whole: it is written back the same, and each boundary starts its range', () => {
+  const copies = JSON.parse(readFileSync(new URL('ranges-v1-every-type.json', import.meta.url), 'utf8'));
+  for (const [index, stored] of copies.entries()) {
+    const router = RangeRouter.fromJSON(stored);
+    assert.equal(JSON.parse(JSON.stringify(router)), stored);
+    const column = toTable({ key: router.boundaries.flat() }, { types: { key: KINDS[index].type } }).getChild('key');
+    assert.equal(
+      [...router.route([column])],
+      stored.boundaries.map((_, i) => i + 1),
+    );
+  }
 });
 
 test('a boundary that is not valid UTF-8 survives', () => {
