@@ -1,4 +1,5 @@
 import type { Data } from 'apache-arrow/data';
+import { Type } from 'apache-arrow/enum';
 import type { RecordBatch } from 'apache-arrow/recordbatch';
 import { Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
@@ -10,6 +11,7 @@ import { makeTable, newBatch } from '../column/arrow/batches.js';
 import { Chunked, rangeBytes } from '../column/arrow/chunked.js';
 import { share } from '../column/arrow/share.js';
 import { store, viewAs } from '../column/arrow/store.js';
+import { fieldMetadata } from '../column/metadata.js';
 import { recycling } from '../engine/result-buffers.js';
 import { run } from '../engine/run.js';
 import type { Scope } from '../engine/scope.js';
@@ -56,6 +58,16 @@ export type Ownership = 'copy' | 'share' | 'adopt';
 
 /** Is told the `byteLength` that Blocks are about to reach, or have just reached, and throws to refuse it. */
 export type Guard = (bytes: number) => void;
+
+/**
+ * A dictionary column's metadata may list its values, as a Polars enum's does, and a reader turns all others into
+ * nulls. This gives `field` without such entries, unless `arriving` has them too.
+ */
+export function withSharedMetadata(field: Field, arriving: Field | undefined): Field {
+  if (!arriving || field.metadata.size === 0 || field.typeId !== Type.Dictionary) return field;
+  const metadata = fieldMetadata(field, field.type, [arriving]);
+  return metadata.size < field.metadata.size ? new Field(field.name, field.type, field.nullable, metadata) : field;
+}
 
 function bytesOf(blocks: readonly Block[]): number {
   return blocks.reduce((total, { columns }) => columns.reduce((sum, data) => sum + data.byteLength, total), 0);
@@ -258,6 +270,19 @@ export class Blocks {
     const { fields, metadata } = this.schema;
     const retyped = fields.map((field, i) => withType(field, this.shapes[i].type));
     this.schema = new Schema(retyped, metadata);
+  }
+
+  /** After rows of these fields have been committed, drops the columns' metadata that they may have made untrue. */
+  keepSharedMetadata(arriving: readonly Field[]): void {
+    const { fields, metadata } = this.schema;
+    if (arriving === fields || this.dictionaries.length === 0) return;
+    const byName = new Map(arriving.map((field) => [field.name, field]));
+    const kept = fields.map((field, i) =>
+      withSharedMetadata(field, arriving[i]?.name === field.name ? arriving[i] : byName.get(field.name)),
+    );
+    if (kept.every((field, i) => field === fields[i])) return;
+    this.schema = new Schema(kept, metadata);
+    this.commit();
   }
 
   #bind({ columns }: Block, attached?: Attached): Data[] {

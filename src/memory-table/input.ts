@@ -17,7 +17,7 @@ import { recycling } from '../engine/result-buffers.js';
 import { run } from '../engine/run.js';
 import type { Scope } from '../engine/scope.js';
 import { type AnyType, adoptType, dictionaryType, fitsType, withChildren, withType } from '../types/traits.js';
-import type { Block } from './blocks.js';
+import { type Block, withSharedMetadata } from './blocks.js';
 
 /** Blocks whose columns fit `fields`. Their buffers are not yet checked. */
 export interface Input {
@@ -49,6 +49,7 @@ function readMatching(input: TableLike, schema: Schema): Input | undefined {
       const column = data.children[i];
       const { name, type } = fields[i];
       if (own[i].name !== name || column?.length !== data.length || !fitsType(column.type, type)) return undefined;
+      if (withSharedMetadata(fields[i], own[i] as Field) !== fields[i]) return undefined;
     }
   }
   return inputOf(schema, batches);

@@ -3,13 +3,14 @@ import type { Table } from 'apache-arrow/table';
 import { Budget } from '../base/budget.js';
 import { fail } from '../base/errors.js';
 import { AMOUNT, checkOptions, type Rule, type Rules } from '../base/options.js';
+import { tableMetadata } from '../column/metadata.js';
 import { kindOf } from '../column/plain/infer.js';
 import { checkSize } from '../column/plain/read-plain.js';
 import { SCHEMA, type TableLike } from '../column/table/table-like.js';
 import { readFields, type TypeLike } from '../types/type-like.js';
 import { BLOCK_RULES, type BlockSize, Blocks, blockSizeOf, type Guard } from './blocks.js';
 import { adoptFields, conform, type Input, inputOf, isBlank, readInput } from './input.js';
-import { inScope, insert } from './insert.js';
+import { inScope, insert, type Terms } from './insert.js';
 
 /** The options of a {@link MemoryTable}. */
 export interface MemoryTableOptions {
@@ -40,6 +41,33 @@ const COLUMNS: Rule = [
 ];
 const RULES: Rules = { schema: COLUMNS, ...BLOCK_RULES, maxBytes: AMOUNT };
 
+/** Reading a block may hold this many times its stored size, and this much working memory. */
+const READING_FACTOR = 2;
+const READING_BYTES = 2 ** 24;
+
+/** Stops the conversion of plain values that are far too large to be stored, before they fill the memory. */
+class ReadingBudget extends Budget {
+  readonly #maxBytes: number;
+
+  constructor(maxBytes: number) {
+    super({ maxMemory: maxBytes * READING_FACTOR + READING_BYTES });
+    this.#maxBytes = maxBytes;
+  }
+
+  override expect(bytes: number): void {
+    if (this.fits(bytes)) return;
+    fail('LIMIT_EXCEEDED', `The block alone is larger than the table may be: maxBytes is ${this.#maxBytes}.`);
+  }
+}
+
+/** Inserts `input`, and keeps only the metadata that stays true as the table grows. */
+function extend(budget: Budget, current: Blocks | undefined, input: Input, terms: Terms): Blocks | undefined {
+  const kept = current ? input : { ...input, metadata: tableMetadata(input.metadata, input.fields) };
+  const next = inScope(budget, (scope) => insert(scope, current, kept, terms));
+  next?.keepSharedMetadata(input.fields);
+  return next;
+}
+
 /** A table that grows by blocks. An append costs time in proportion to its own rows, however large the table. */
 export class MemoryTable {
   /** @internal */
@@ -62,7 +90,7 @@ export class MemoryTable {
       ? (schema as Schema)
       : { fields: [...readFields(schema as Record<string, TypeLike>).values()], metadata: undefined };
     checkSize(0, fields.length);
-    this.#blocks = new Blocks(adoptFields(fields), metadata, this.blockSize);
+    this.#blocks = new Blocks(adoptFields(fields), tableMetadata(metadata, fields), this.blockSize);
   }
 
   /** The rows committed so far. */
@@ -128,7 +156,8 @@ export class MemoryTable {
   #insert(blocks: Blocks | undefined, block: TableLike, otherBytes: number): Blocks | undefined {
     const guard: Guard = (bytes) => this.#checkBytes(otherBytes + bytes);
     const terms = { size: this.blockSize, fixed: this.#hasSchema, ownership: 'copy', guard } as const;
-    return inScope(this.#budget, (scope) => insert(scope, blocks, readInput(scope, block, blocks?.schema), terms));
+    const input = inScope(new ReadingBudget(this.#maxBytes), (scope) => readInput(scope, block, blocks?.schema));
+    return extend(this.#budget, blocks, input, terms);
   }
 
   /** @internal Refuses early what a commit would refuse: the columns of `input`, or `bytes` more bytes. */
@@ -146,6 +175,6 @@ export class MemoryTable {
     };
     const terms = { size: this.blockSize, fixed: this.#hasSchema, ownership: 'adopt', guard } as const;
     const input = inputOf(blocks.schema, blocks.batches());
-    this.#blocks = inScope(budget, (scope) => insert(scope, this.#blocks, input, terms));
+    this.#blocks = extend(budget, this.#blocks, input, terms);
   }
 }
