@@ -5,6 +5,9 @@
 /** Both libraries keep their data below this address. What they leave out of it must be zero. */
 const STATIC_BYTES = 4096;
 
+/** Zstandard comes compiled for size, with a call for every symbol that it decodes. Functions this small are inlined. */
+const INLINE_SIZE = 30;
+
 const isA = (pattern) => (node) => Array.isArray(node) && pattern.test(node[0]);
 
 /** WebAssembly's text format as nested arrays. */
@@ -86,8 +89,9 @@ export async function relocate(bytes, { entry, takes, bodies }) {
       ${layOut.join('')}
       (call ${functionOf(entry)} ${takes.map((name) => `(local.get $${name})`).join('')})))`);
   module.setFeatures(features);
-  binaryen.setOptimizeLevel(2);
-  binaryen.setShrinkLevel(1);
+  binaryen.setOptimizeLevel(3);
+  binaryen.setShrinkLevel(0);
+  binaryen.setAlwaysInlineMaxSize(INLINE_SIZE);
   module.optimize();
   if (!module.validate()) throw new Error(`The library with ${entry} has changed, and can no longer be relocated.`);
   return module.emitBinary();

@@ -1,7 +1,7 @@
 import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
-import { at, type Scope } from '../engine/scope.js';
+import { at, bitmapBytes, type Scope } from '../engine/scope.js';
 import { ready, type Work } from '../engine/work.js';
 import { withType } from '../types/traits.js';
 import { Chunked } from './arrow/chunked.js';
@@ -18,11 +18,22 @@ function* copyRows(scope: Scope, from: Resident, start: number, end: number): Wo
   const rows = end - start;
   if (rows === from.length) return from;
   const { layout, width } = from.shape;
-  if ((layout === 'fixed' || layout === 'codes') && !from.validity) {
+  if (layout === 'fixed' || layout === 'codes' || (layout === 'bytes' && rows > 0)) {
     const copy = new Resident(from.shape);
+    const [first, last] = [start, end].map((row) => (layout === 'bytes' ? scope.word(from.offsets, row) : row * width));
     copy.length = rows;
-    copy.values = scope.alloc(rows * width);
-    scope.copy(copy.values, at(from.values, start, width), rows * width);
+    copy.values = scope.alloc(last - first);
+    scope.copy(copy.values, from.values + first, last - first);
+    if (layout === 'bytes') {
+      copy.offsets = scope.alloc((rows + 1) * 4);
+      scope.setWord(copy.offsets, 0, 0);
+      scope.copy(at(copy.offsets, 1), at(from.offsets, start + 1), rows * 4);
+      scope.kernels.rebaseOffsets(copy.offsets, rows, first);
+    }
+    if (from.validity) {
+      copy.validity = scope.alloc(bitmapBytes(rows));
+      scope.kernels.appendBits(from.validity, start, rows, copy.validity, 0, false);
+    }
     return copy;
   }
   const ptr = scope.alloc(rows * 4);
