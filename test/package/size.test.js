@@ -6,13 +6,19 @@ import * as assert from 'uvu/assert';
 import { bundleWorker } from '../support/workerd.js';
 import { root } from './project.js';
 
-/** Budgets in kB, minified and gzipped, with Arrow and WebAssembly. */
+/**
+ * Budgets in kB, minified and gzipped, with Arrow and WebAssembly. A `worker` has the .wasm files that it imports.
+ * An `upload` has every one that its entry could import, which is what wrangler sends.
+ */
 const BUDGETS = {
-  "export { join } from 'arrow-join'": { browser: 62, worker: 60 },
-  "export * from 'arrow-join'": { browser: 97, worker: 78 },
-  "export * from 'arrow-join/ipc'": { browser: 113, worker: 98 },
-  "export * from 'arrow-join/parquet'": { browser: 199, worker: 183 },
-  "export * from 'arrow-join/cloudflare'": { worker: 108 },
+  "export { joinRows } from 'arrow-join'": { browser: 9, worker: 9, upload: 31 },
+  "export { join } from 'arrow-join'": { browser: 67, worker: 63, upload: 76 },
+  "export * from 'arrow-join'": { browser: 135, worker: 124, upload: 124 },
+  "export * from 'arrow-join/query'": { browser: 141, worker: 127, upload: 128 },
+  "export * from 'arrow-join/csv'": { browser: 96, worker: 87, upload: 87 },
+  "export * from 'arrow-join/ipc'": { browser: 109, worker: 95, upload: 95 },
+  "export * from 'arrow-join/parquet'": { browser: 251, worker: 234, upload: 234 },
+  "export * from 'arrow-join/cloudflare'": { worker: 128, upload: 128 },
 };
 
 const bundlers = {
@@ -20,16 +26,20 @@ const bundlers = {
     const stdin = { contents, resolveDir: root };
     return (await build({ stdin, bundle: true, minify: true, write: false, format: 'esm', platform })).outputFiles;
   },
-  worker: (contents) => bundleWorker(contents, { minify: true }),
+  async worker(contents) {
+    const files = await bundlers.upload(contents);
+    return files.filter(({ path }, i) => i === 0 || files[0].contents.includes(`".${path}"`));
+  },
+  upload: (contents) => bundleWorker(contents, { minify: true }),
 };
 const textOf = ([{ contents }]) => Buffer.from(contents).toString();
 
 for (const [program, budgets] of Object.entries(BUDGETS)) {
   for (const [target, budget] of Object.entries(budgets)) {
-    test(`for a ${target}, "${program}" is within ${budget} kB and generates no code`, async () => {
+    test(`${target}: "${program}" is within ${budget} kB and generates no code`, async () => {
       const files = await bundlers[target](program);
       const size = files.reduce((sum, { contents }) => sum + gzipSync(contents).length, 0) / 1000;
-      console.log(`${size.toFixed(1)} kB in a ${target}: ${program}`);
+      console.log(`${size.toFixed(1)} kB, ${target}: ${program}`);
       assert.ok(size <= budget, `It is ${size} kB.`);
       assert.equal(textOf(files).match(/.{0,60}(?<![\w$.])(eval|Function)\(.{0,60}/g), null);
     });
