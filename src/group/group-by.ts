@@ -47,6 +47,7 @@ export function* groupBy(
     );
     yield* partitions.add(home, yield* aggregator.result(partials));
     home.close();
+    yield* partitions.writeAll();
     aggregator = new Aggregator(home, keys, specs);
     held = 0;
   }
@@ -58,14 +59,14 @@ export function* groupBy(
       yield* aggregator.push(inner, frame);
       inner.close();
       held += budget.held - before;
-      const full = held > budget.maxMemory * LEAST_SHARE && !budget.fits(held * 1.5 + budget.maxMemory * FREE_SHARE);
-      if (spill && full && aggregator.groups > 1) yield* setAside(spill);
+      if (!spill || aggregator.groups < 2 || held <= budget.maxMemory * LEAST_SHARE) return;
+      const taken = Math.max(budget.held, spill.promised + held);
+      if (taken + held * 1.5 > budget.maxMemory * (1 - FREE_SHARE)) yield* setAside(spill);
     }),
   );
 
   if (partitions && spill) {
     if (aggregator.groups > 0) yield* setAside(spill);
-    yield* partitions.writeAll();
     for (const partition of partitions.all) {
       if (partition.rows > 0) yield* groupBy(scope, (next) => partition.read(scope, next), keys, merges, spill, sink);
       yield* partition.remove();

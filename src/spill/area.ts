@@ -1,5 +1,6 @@
 import { Budget } from '../base/budget.js';
 import { ArrowJoinError, fail } from '../base/errors.js';
+import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 
 /** Where a query keeps what does not fit in memory. Names are made of letters, digits and hyphens. */
@@ -20,6 +21,8 @@ export interface OpenStore extends SpillStore {
 /** The objects that one query has in a store. */
 export class SpillArea {
   bytesWritten = 0;
+  /** The bytes that running joins may come to hold. Each loads its columns and fills its buffers only as it goes. */
+  promised = 0;
   readonly #open: () => Promise<OpenStore>;
   readonly #budget: Budget;
   readonly #wait: Wait;
@@ -37,6 +40,18 @@ export class SpillArea {
     this.#open = open;
     this.#budget = budget;
     this.#wait = wait;
+  }
+
+  /** Keeps `bytes` of `maxMemory` for one join, until the scope that it returns closes, or `outer` does. */
+  promise(outer: Scope, bytes: number): Scope {
+    const scope = outer.child();
+    scope.hold(0);
+    this.promised += bytes;
+    scope.onClose = () => {
+      this.promised -= bytes;
+      scope.onClose = undefined;
+    };
+    return scope;
   }
 
   #request<T>(what: string, send: (store: SpillStore) => Promise<T>): Work<T> {

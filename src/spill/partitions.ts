@@ -18,6 +18,8 @@ import type { Partitioning } from './partitioning.js';
 
 /** What a block costs in memory beyond its buffers, for each column. */
 const COLUMN_OVERHEAD_BYTES = 256;
+/** An object ends once it has this share of `maxMemory`. */
+const OBJECT_SHARE = 1 / 16;
 /** Frames are gathered until they have this share of the buffer, or this many rows, and then partitioned together. */
 const STAGED_SHARE = 1 / 16;
 const STAGED_ROWS = 2 ** 17;
@@ -68,16 +70,25 @@ export class Partition {
     this.bufferedBytes += bytes;
   }
 
-  /** Writes the blocks that are in memory as one object. */
+  /** Writes the blocks that are in memory, in as few objects as can each be read back beside other work. */
   *write(): Work<void> {
     this.spilled = true;
-    if (this.#blocks.length === 0) return;
-    const length = this.#blocks.reduce((total, block) => total + messageBytes(block), 0);
-    this.#buffer.hold(length, 'Spilling');
+    const most = this.#buffer.budget.maxMemory * OBJECT_SHARE;
+    while (this.#blocks.length > 0) {
+      let [count, length] = [0, 0];
+      while (count < this.#blocks.length && length < most) length += messageBytes(this.#blocks[count++]);
+      yield* this.#writeObject(this.#blocks.splice(0, count), length);
+    }
+    this.#clear();
+  }
+
+  *#writeObject(blocks: readonly Block[], length: number): Work<void> {
+    const scope = this.#buffer.child();
+    scope.hold(length, 'Spilling');
     const bytes = new Uint8Array(length);
     const outlines: (readonly Data[])[] = [];
     let end = 0;
-    for (const block of this.#blocks) {
+    for (const block of blocks) {
       end = writeMessage(bytes, end, block);
       const last = outlines.at(-1);
       const [ours, theirs] = [block.columns, last ?? []].map((columns) => columns.flatMap(dictionariesOf));
@@ -87,7 +98,7 @@ export class Partition {
       yield block.rows;
     }
     this.#objects.push({ name: yield* this.#area.put(bytes), length, outlines });
-    this.#clear();
+    scope.close();
   }
 
   #clear(): void {

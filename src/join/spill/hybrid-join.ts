@@ -10,6 +10,7 @@ import type { Field } from 'apache-arrow/schema';
 import { findColumn } from '../../base/names.js';
 import { FrameBuffer } from '../../column/concat.js';
 import type { Feed } from '../../column/feed.js';
+import { inChunks } from '../../column/feed.js';
 import type { Frame, Sink } from '../../column/frame.js';
 import { at, type Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
@@ -26,6 +27,7 @@ export class SpilledSide {
   readonly #fields: readonly Field[];
   readonly #keys: readonly string[];
   readonly #partitioning: Partitioning;
+  readonly #promise: Scope;
   readonly partitions: Partitions;
 
   constructor(
@@ -38,6 +40,7 @@ export class SpilledSide {
   ) {
     const keyFields = keys.map((name) => findColumn(fields, name, 'the right side'));
     this.#area = area;
+    this.#promise = area.promise(scope, allowance);
     this.#fields = fields;
     this.#keys = keys;
     this.#partitioning = new Partitioning(keyFields, nullsEqual, allowance);
@@ -82,6 +85,7 @@ export class SpilledSide {
     yield* new MemorySide(inner, yield* staying.frame()).join(inner, { fields: left.fields, feed }, join, sink);
     inner.close();
     yield* waiting.writeAll();
+    this.#promise.close();
 
     const total = this.rows;
     for (const [i, right] of all.entries()) {
@@ -130,26 +134,31 @@ export class SpilledSide {
   }
 }
 
-/** Reads a right side into memory or, if it does not fit and there is an `area`, into partitions by `keys`. */
+/** Reads a right side into memory or, if it does not fit, into partitions by `keys`. */
 export function* keepSide(
   scope: Scope,
-  area: SpillArea | undefined,
+  area: SpillArea,
   { fields, feed }: JoinInput,
   keys: readonly string[],
   { nullsEqual = false }: JoinOptions,
 ): Work<MemorySide | SpilledSide> {
-  const allowance = allowanceOf(scope);
   const buffer = new FrameBuffer(scope, fields);
   let spilled = undefined as SpilledSide | undefined;
-  yield* feed(function* (scratch, frame) {
-    if (spilled) return yield* spilled.partitions.add(scratch, frame);
-    yield* buffer.append(frame);
-    if (!area || memoryToBuild(buffer.rows, buffer.bytes) <= allowance) return;
-    spilled = new SpilledSide(scope, area, fields, keys, nullsEqual, allowance);
-    yield* spilled.partitions.add(scratch, yield* buffer.frame());
-    buffer.clear();
-  });
-  if (!spilled) return new MemorySide(scope, yield* buffer.frame());
+  yield* feed(
+    inChunks(function* (scratch, frame) {
+      if (spilled) return yield* spilled.partitions.add(scratch, frame);
+      yield* buffer.append(frame);
+      const allowance = allowanceOf(scope, area, buffer.bytes);
+      if (memoryToBuild(buffer.rows, buffer.bytes) <= allowance) return;
+      spilled = new SpilledSide(scope, area, fields, keys, nullsEqual, allowance);
+      yield* spilled.partitions.add(scratch, yield* buffer.frame());
+      buffer.clear();
+    }),
+  );
+  if (!spilled) {
+    area.promise(scope, memoryToBuild(buffer.rows, buffer.bytes));
+    return new MemorySide(scope, yield* buffer.frame());
+  }
   yield* spilled.partitions.flush();
   yield* spilled.partitions.writeAll((partition) => partition.spilled);
   return spilled;

@@ -25,7 +25,8 @@ export function* joinInPieces(
   const scope = outer.step();
   const { names, options } = join;
   const { how = 'inner', nullsEqual = false } = options;
-  const allowance = allowanceOf(scope);
+  const allowance = allowanceOf(scope, area);
+  area.promise(scope, allowance);
   const leftKeys = names.left.map((name) => findColumn(left.fields, name, 'the left side'));
   const as = (kind: JoinOptions['how']): HashJoin => ({ names, options: { ...options, how: kind } });
   const piece = new FrameBuffer(scope, right.fields);

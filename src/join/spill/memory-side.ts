@@ -3,9 +3,9 @@
 import type { Field } from 'apache-arrow/schema';
 import type { Feed } from '../../column/feed.js';
 import { Frame, type Sink } from '../../column/frame.js';
-import type { FrameColumn } from '../../column/frame-column.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
+import type { SpillArea } from '../../spill/area.js';
 import { JoinOperator } from '../join-operator.js';
 import { type BuiltKeys, buildKeys, EqualMatcher } from '../match/equal/built-side.js';
 import type { JoinOptions, KeyNames } from '../options.js';
@@ -89,14 +89,8 @@ export class MemorySide {
   }
 }
 
-/** The bytes that one more join may keep. */
-export function allowanceOf({ budget: { maxMemory, held } }: Scope): number {
-  return Math.max(maxMemory * LEAST_SHARE, (maxMemory * KEPT_SHARE - held) * JOIN_SHARE);
-}
-
-/** Whether a join may build this many rows of these columns in memory. */
-export function fitsInMemory(scope: Scope, rows: number, columns: readonly FrameColumn[]): boolean {
-  return (
-    memoryToBuild(rows, rows * columns.reduce((bytes, { base }) => bytes + base.rowBytes, 0)) <= allowanceOf(scope)
-  );
+/** The bytes that one more join may keep, of which it has `own` already. */
+export function allowanceOf({ budget: { maxMemory, held } }: Scope, area?: SpillArea, own = 0): number {
+  const taken = Math.max(held - own, area?.promised ?? 0);
+  return Math.max(maxMemory * LEAST_SHARE, (maxMemory * KEPT_SHARE - taken) * JOIN_SHARE);
 }

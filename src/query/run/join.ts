@@ -40,12 +40,12 @@ export function hintsFrom(run: Execution, side: MemorySide, { left, right }: Key
 }
 
 /** Whether the left's rows may be read before the right's, to find which right rows matter. */
-function readsLeftFirst(scope: Scope, { input, right, options }: Join): boolean {
+function readsLeftFirst(run: Execution, { input, right, options }: Join): boolean {
   const indexed = right.kind === 'scan' && right.source.index;
   if (indexed || keepsRight(options) || mustBeUnique(options, 'right')) return false;
   // Nothing bounds the rows of a join.
   const bounded = nodesOf(input).every(({ kind }) => kind !== 'join' && kind !== 'innerJoins');
-  return bounded && sizeOf(input) <= sizeOf(right) && isSmall(input, allowanceOf(scope));
+  return bounded && sizeOf(input) <= sizeOf(right) && isSmall(input, allowanceOf(run.scope, run.spill));
 }
 
 function* runEqualJoin(
@@ -64,7 +64,7 @@ function* runEqualJoin(
   let left: JoinInput | undefined;
   let reduced: JoinInput | undefined;
 
-  if (mustBeUnique(options, 'left') || readsLeftFirst(scope, plan)) {
+  if (mustBeUnique(options, 'left') || readsLeftFirst(run, plan)) {
     const kept = new MemorySide(scope, yield* keepRows(run, scope, input, leftHints));
     left = { fields: kept.frame.fields, feed: (next) => inChunks(next)(scope, kept.frame) };
     if (mustBeUnique(options, 'left'))

@@ -8,7 +8,7 @@ import type { Work } from '../../engine/work.js';
 import type { KeyHint } from '../../filter/scannable.js';
 import type { JoinOptions } from '../../join/options.js';
 import { keepSide, type SpilledSide } from '../../join/spill/hybrid-join.js';
-import { fitsInMemory, type JoinInput, MemorySide } from '../../join/spill/memory-side.js';
+import { allowanceOf, type JoinInput, MemorySide, memoryToBuild } from '../../join/spill/memory-side.js';
 import { isWhole, type Plan, type Scan } from '../plan/nodes.js';
 import { scannedColumns } from '../plan/ship.js';
 import type { Execution } from './execution.js';
@@ -49,6 +49,10 @@ export function* keepRows(
   return yield* keeper.frame();
 }
 
+function bytesOf({ columns, numRows }: Frame): number {
+  return columns.reduce((bytes, { base }) => bytes + base.rowBytes * numRows, 0);
+}
+
 /** The build side of an equality join on `keys`: in memory or, if the run may spill and it does not fit, in partitions. */
 export function* keepBuildSide(
   run: Execution,
@@ -61,12 +65,14 @@ export function* keepBuildSide(
 ): Work<MemorySide | SpilledSide> {
   const built = plan.kind === 'scan' && isWhole(plan) && !reduced ? plan.source.index?.keys : undefined;
   const table = tableOf(run, plan);
-  if (!run.spill || built || (table && fitsInMemory(scope, table.numRows, table.columns))) {
-    return new MemorySide(
-      scope,
-      yield* keepRows(run, scope, plan, hints, reduced),
-      built && { names: keys, keys: built },
-    );
+  const { spill } = run;
+  if (spill && !built) {
+    const bytes = table ? memoryToBuild(table.numRows, bytesOf(table)) : Infinity;
+    if (bytes > allowanceOf(scope, spill)) {
+      return yield* keepSide(scope, spill, reduced ?? run.open(plan, hints), keys, options);
+    }
+    spill.promise(scope, bytes);
   }
-  return yield* keepSide(scope, run.spill, reduced ?? run.open(plan, hints), keys, options);
+  const frame = yield* keepRows(run, scope, plan, hints, reduced);
+  return new MemorySide(scope, frame, built && { names: keys, keys: built });
 }

@@ -1,0 +1,57 @@
+// Random queries give what DuckDB gives: as planned, as written, and when they have to spill.
+// QUERY_SEEDS=from-to tries other seeds.
+import { Table } from 'apache-arrow';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { collectQuery } from '../../dist/query/run/run-query.js';
+import { connect, DUCKDB } from '../runtimes/duckdb.js';
+import { testWith } from '../runtimes/tools.js';
+import { seeded } from '../support/tables.js';
+import { assertLines, expectedLines } from './support/compare.js';
+import { RandomPlans } from './support/random-plans.js';
+import { randomTable } from './support/random-tables.js';
+import { memoryStore } from './support/stores.js';
+
+/** For each plan, calls `check` with a function that runs the plan in one way and compares the answer. */
+async function eachPlan({ seeds, sizes, spills }, check) {
+  const duckdb = await connect();
+  // DuckDB too runs each query just as it is written.
+  duckdb.query('PRAGMA disable_optimizer');
+  const next = seeded(1);
+  const tables = sizes.map((rows, i) => randomTable(duckdb, next, `t${i}`, rows));
+  const [first, last] = process.env.QUERY_SEEDS?.split('-').map(Number) ?? [1, seeds];
+  for (let seed = first; seed <= last; seed++) {
+    const next = seeded(seed);
+    const plan = new RandomPlans(duckdb, next, tables, spills).plan(2 + next(7));
+    const expected = expectedLines(duckdb, plan);
+    await check(async (way, run) => {
+      const label = `Seed ${seed}, ${way}`;
+      const table = await run(plan.build()).catch((error) => assert.unreachable(`${label}: ${error.stack}`));
+      assertLines(table, plan, expected, label);
+    });
+  }
+}
+
+testWith(DUCKDB)('random queries agree with DuckDB, with the planner on and off', () =>
+  eachPlan({ seeds: 200, sizes: [0, 1, 6, 12, 25, 25, 40, 40, 40, 60, 60, 300] }, async (compare) => {
+    await compare('planned', (query) => query.collect());
+    await compare('as written', (query) => collectQuery(query.step, {}, false));
+  }),
+);
+
+testWith(DUCKDB)('they agree with it under a tiny maxMemory too, and leave nothing in the store', async () => {
+  let spilled = 0;
+  await eachPlan({ seeds: 40, sizes: [30, 2000, 3000, 4000, 6000], spills: true }, async (compare) => {
+    const spill = memoryStore();
+    await compare('spilling', async (query) => {
+      const batches = [];
+      for await (const batch of query.stream({ spill, maxMemory: 2 ** 19 })) batches.push(batch);
+      return new Table(batches);
+    });
+    assert.is(spill.objects.size, 0);
+    if (spill.puts > 0) spilled++;
+  });
+  assert.ok(spilled >= 15, `Only ${spilled} spilled.`);
+});
+
+test.run();
