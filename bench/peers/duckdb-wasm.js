@@ -2,6 +2,16 @@ import { createRequire } from 'node:module';
 
 const require = createRequire(import.meta.url);
 
+const SETTINGS = 'SET threads = 1; SET preserve_insertion_order = false';
+
+/** A connection to native DuckDB, on one thread. */
+export async function openDuckDb() {
+  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const connection = await (await DuckDBInstance.create(':memory:')).connect();
+  await connection.run(SETTINGS);
+  return connection;
+}
+
 /** A connection to DuckDB-Wasm's quickest form in Node: the blocking build, with WebAssembly exceptions. */
 export async function openDuckDbWasm() {
   const duckdb = require('@duckdb/duckdb-wasm/dist/duckdb-node-blocking.cjs');
@@ -14,5 +24,6 @@ export async function openDuckDbWasm() {
   await database.instantiate();
   const connection = database.connect();
   connection.query('SET autoinstall_known_extensions = false; SET autoload_known_extensions = false');
+  connection.query(SETTINGS);
   return connection;
 }

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { digestOf } from '../workloads/tables.js';
-import { openDuckDbWasm } from './duckdb-wasm.js';
+import { openDuckDb, openDuckDbWasm } from './duckdb-wasm.js';
 
 const require = createRequire(import.meta.url);
 
@@ -18,8 +18,6 @@ function joinSql({ columns, options: { on, how = 'inner' } }) {
   const condition = keys.map((key) => `l.${key} = r.${key}`).join(' AND ');
   return `SELECT ${['l.*', ...(how === 'semi' ? [] : renamed)].join(', ')} FROM l ${how} JOIN r ON ${condition}`;
 }
-
-const DUCKDB_SETTINGS = 'SET threads = 1; SET preserve_insertion_order = false';
 
 /** Both of DuckDB's ways to hold a result: as a query's, or as a table. `rowsOf` reads a result as arrays. */
 function duckDbForms(workload, query, rowsOf) {
@@ -40,7 +38,6 @@ function duckDbForms(workload, query, rowsOf) {
 
 async function duckDbWasm(workload) {
   const connection = await openDuckDbWasm();
-  connection.query(DUCKDB_SETTINGS);
   for (const [i, name] of ['l', 'r'].entries()) connection.insertArrowFromIPCStream(workload.ipc(i), { name });
   return duckDbForms(
     workload,
@@ -56,8 +53,7 @@ function polarsFrames(workload) {
 }
 
 async function duckDbNative(workload) {
-  const { DuckDBInstance } = await import('@duckdb/node-api');
-  const connection = await (await DuckDBInstance.create(':memory:')).connect();
+  const connection = await openDuckDb();
   const folder = mkdtempSync(join(tmpdir(), 'arrow-join-'));
   for (const [i, frame] of polarsFrames(workload).entries()) {
     const path = join(folder, `${i}.parquet`);
@@ -65,7 +61,6 @@ async function duckDbNative(workload) {
     await connection.run(`CREATE TABLE ${'lr'[i]} AS FROM read_parquet($1)`, [path]);
   }
   rmSync(folder, { recursive: true });
-  await connection.run(DUCKDB_SETTINGS);
   return duckDbForms(
     workload,
     (sql) => connection.run(sql),

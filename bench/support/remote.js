@@ -3,7 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { NODE_FLAGS } from './isolate.js';
-import { Contender } from './measure.js';
+import { Contender, measure } from './measure.js';
 
 /** A form that takes this long is tried once, and not again warm. */
 const SLOW_MS = 500;
@@ -13,7 +13,7 @@ const SCRIPT = fileURLToPath(import.meta.url);
  * Starts a contender for `measure`. Export `name` of the module at `url` loads its input, and returns its forms: the
  * ways, as `{ run, digest }`, in which it can do the work. If its process dies, its answers are undefined.
  */
-export async function remote(url, name, ...args) {
+async function remote(url, name, ...args) {
   const child = fork(SCRIPT, [JSON.stringify([url, name, args])], {
     execArgv: NODE_FLAGS,
     stdio: ['ignore', 2, 2, 'ipc'],
@@ -30,6 +30,17 @@ export async function remote(url, name, ...args) {
     return exited;
   };
   return { first: () => ask('first'), turn: () => ask('turn'), close };
+}
+
+/** Times `engines`, each in a process of its own, so that none collects another's garbage. */
+export async function measureApart(url, name, engines, setting) {
+  const contenders = await Promise.all(engines.map((engine) => remote(url, name, engine, setting)));
+  gc();
+  try {
+    return await measure(Object.fromEntries(engines.map((engine, i) => [engine, contenders[i]])));
+  } finally {
+    await Promise.all(contenders.map((contender) => contender.close()));
+  }
 }
 
 /** The quickest form. One that runs out of memory is passed over. */

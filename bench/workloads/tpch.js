@@ -26,11 +26,17 @@ function withKeysMoved({ schema, data, numRows }, copy) {
   return new RecordBatch(schema, makeData({ type: new Struct(schema.fields), length: numRows, children }));
 }
 
+/** The files of scale 0.01, by name. */
+export async function tpchDatasets(names) {
+  const open = async (name) => [name, await openDataset(join(FOLDER, `${name}.parquet`))];
+  return Object.fromEntries(await Promise.all(names.map(open)));
+}
+
 /** Arrow tables by name. 100 copies are about scale 1. No two copies share a buffer, so none finds another's in the cache. */
 export async function tpchTables(copies, names = [...GROWING, 'nation', 'region']) {
   const tables = {};
-  for (const name of names) {
-    const { schema, batches } = await (await openDataset(join(FOLDER, `${name}.parquet`))).read();
+  for (const [name, dataset] of Object.entries(await tpchDatasets(names))) {
+    const { schema, batches } = await dataset.read();
     const all = Array.from({ length: GROWING.includes(name) ? Math.max(1, copies) : 1 }, (_, copy) => {
       const moved = new Table(batches.map((batch) => withKeysMoved(batch, copy)));
       return tableFromIPC(tableToIPC(moved)).batches.map(({ data }) => new RecordBatch(schema, data));

@@ -10,6 +10,8 @@ import type { Indices } from './take.js';
 
 /** Loading one row by itself costs about as much as loading this many in bulk. */
 export const SINGLE_ROW_COST = 512;
+/** About the bytes of a null: those of a decimal. */
+const NULL_BYTES = 16;
 
 /**
  * What has been worked out from a column's type and dictionary. The batches of a stream that share a dictionary share
@@ -81,6 +83,8 @@ export class BaseColumn {
       this.#resident = values;
       this.rowBytes = residentBytes(home, values) / rows;
     }
+    // A column with no rows can still be padded with nulls.
+    if (this.length === 0) this.rowBytes = NULL_BYTES;
     this.cache = cache ?? new ColumnCache(home, this.#resident?.shape);
   }
 

@@ -21,7 +21,10 @@ function watched(batches, rows = 1000) {
 
 test('limit stops the reading that it makes needless', async () => {
   const [stream, seen] = watched(Infinity);
-  const rows = await from(stream).join({ id: [7] }, { on: 'id' }).limit(2, 1).rows();
+  const rows = await from(stream)
+    .join({ id: [7] }, { on: 'id' })
+    .limit(2, 1)
+    .rows();
   assert.is(rows.length, 2);
   assert.equal(seen, { batches: 3, stopped: true });
 });
@@ -56,7 +59,9 @@ test('a timeout, an abort and a source that fails each end the query and its sou
 
   const controller = new AbortController();
   const stalled = { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => controller.abort()) }) };
-  const aborted = await total(stalled).collect({ signal: controller.signal }).catch((thrown) => thrown);
+  const aborted = await total(stalled)
+    .collect({ signal: controller.signal })
+    .catch((thrown) => thrown);
   assert.is(aborted, controller.signal.reason);
 
   const [other, otherSeen] = watched(Infinity);
@@ -64,7 +69,10 @@ test('a timeout, an abort and a source that fails each end the query and its sou
     yield { id: [1] };
     throw new RangeError('The source broke.');
   }
-  const error = await from(other).join(failing(), { on: 'id' }).collect().catch((thrown) => thrown);
+  const error = await from(other)
+    .join(failing(), { on: 'id' })
+    .collect()
+    .catch((thrown) => thrown);
   assert.match(error.message, /The source broke/);
   assert.ok(otherSeen.stopped);
 });

@@ -6,7 +6,8 @@ import * as assert from 'uvu/assert';
 import { rejectsCode, throwsCode } from '../support/errors.js';
 import { assertRows, tableOf, unitsVector } from '../support/tables.js';
 
-const decimals = (precision, scale, units) => tableOf({ x: unitsVector(new arrow.Decimal(scale, precision, 128), units) });
+const decimals = (precision, scale, units) =>
+  tableOf({ x: unitsVector(new arrow.Decimal(scale, precision, 128), units) });
 const typesOf = (table) => table.schema.fields.map(({ type }) => String(type));
 const valuesOf = async (query) => (await query.rows()).map((row) => Object.values(row)[0]);
 const computed = (table, expr) => valuesOf(from(table).select({ y: expr }));
@@ -62,7 +63,10 @@ test('nulls form one group for each place, and NaN is the largest number', async
   assert.equal(await extremes.rows(), [{ least: 3, most: NaN }]);
   const top = from({ x: [2, null, NaN, Infinity, -1] }).orderBy({ column: 'x', descending: true });
   assert.equal(await valuesOf(top.limit(3)), [NaN, Infinity, 2]);
-  assert.equal(await valuesOf(from({ x: Float64Array.of(0, -0, NaN, -NaN) }).groupBy([], { n: countDistinct('x') })), [2]);
+  assert.equal(
+    await valuesOf(from({ x: Float64Array.of(0, -0, NaN, -NaN) }).groupBy([], { n: countDistinct('x') })),
+    [2],
+  );
 });
 
 test('an aggregate of no rows gives one row without keys, and none with them', async () => {
@@ -72,9 +76,12 @@ test('an aggregate of no rows gives one row without keys, and none with them', a
   }
   const empty = await from(orders).limit(0).groupBy('customer', { n: count() }).collect();
   assert.equal([empty.numRows, typesOf(empty)], [0, ['Utf8', 'Int64']]);
-  assert.equal(await from({ x: [null, null] }).groupBy('x', { n: count(), some: count('x') }).rows(), [
-    { x: null, n: 2, some: 0 },
-  ]);
+  assert.equal(
+    await from({ x: [null, null] })
+      .groupBy('x', { n: count(), some: count('x') })
+      .rows(),
+    [{ x: null, n: 2, some: 0 }],
+  );
 });
 
 test('min and max keep the type of every kind of key', async () => {
@@ -124,7 +131,11 @@ test("a query's join gives what join gives, with each option", async () => {
 
 test('a JoinIndex and a memory table are sources too', async () => {
   const [index, other] = [new JoinIndex(customers, { on: 'customer' }), new JoinIndex(orders, { on: 'id' })];
-  const query = from(orders).join(index, { on: 'customer' }).join(other, { on: 'id', how: 'semi' }).where({ city: 'Oslo' }).select(['id']);
+  const query = from(orders)
+    .join(index, { on: 'customer' })
+    .join(other, { on: 'id', how: 'semi' })
+    .where({ city: 'Oslo' })
+    .select(['id']);
   assert.equal(await valuesOf(query), [1, 3]);
   const table = new MemoryTable({ schema: toTable(orders).schema });
   table.append(orders);
@@ -145,7 +156,9 @@ test('as-of, range and cross joins are steps, and their left side may be a strea
     assert.equal(await valuesOf(from(open()).crossJoin(quotes).groupBy([], { n: count() })), [16]);
   }
   // The filter must not reach the quotes, or trade 5 would match an earlier one.
-  const filtered = from(trades).joinAsOf(quotes, { on: 'at' }).where({ price: { ne: 40 } });
+  const filtered = from(trades)
+    .joinAsOf(quotes, { on: 'at' })
+    .where({ price: { ne: 40 } });
   assert.equal(await valuesOf(filtered), [1, 9, 12]);
 });
 
@@ -155,8 +168,18 @@ test('a row that the query drops raises no error', async () => {
     { id: 2, text: 'seven' },
   ];
   const number = col('text').cast('int32');
-  assert.equal(await valuesOf(from(rows).join([{ id: 1 }], { on: 'id' }).where(number.gt(3))), [1]);
-  const derived = from(rows).join([{ id: 1 }], { on: 'id' }).derive({ number }).join([{ id: 1 }], { on: 'id' });
+  assert.equal(
+    await valuesOf(
+      from(rows)
+        .join([{ id: 1 }], { on: 'id' })
+        .where(number.gt(3)),
+    ),
+    [1],
+  );
+  const derived = from(rows)
+    .join([{ id: 1 }], { on: 'id' })
+    .derive({ number })
+    .join([{ id: 1 }], { on: 'id' });
   assert.equal(await valuesOf(derived.groupBy([], { total: sum('number') })), [7]);
   await rejectsCode(from(rows).derive({ number }).collect(), 'TYPE_MISMATCH', /seven/);
 });
@@ -203,9 +226,14 @@ test('a query is immutable, and names are only names', async () => {
   query.limit(0);
   assert.equal(await valuesOf(query), [1]);
   const odd = JSON.parse('[{ "__proto__": 1, "a#2": 2, "a": 3 }]');
-  const rows = await from(odd).join(odd, { on: '__proto__' }).derive({ a: col('a#2').add(col('a')) }).rows();
-  assert.is(JSON.stringify(rows, (_, value) => (typeof value === 'bigint' ? Number(value) : value)),
-    '[{"__proto__":1,"a#2":2,"a":5,"a#2_right":2,"a_right":3}]');
+  const rows = await from(odd)
+    .join(odd, { on: '__proto__' })
+    .derive({ a: col('a#2').add(col('a')) })
+    .rows();
+  assert.is(
+    JSON.stringify(rows, (_, value) => (typeof value === 'bigint' ? Number(value) : value)),
+    '[{"__proto__":1,"a#2":2,"a":5,"a#2_right":2,"a_right":3}]',
+  );
 });
 
 test('explain shows filters and column lists at their sources', () => {
