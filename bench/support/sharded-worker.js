@@ -2,7 +2,8 @@
 import { Field, Float64, Int32, Schema } from 'apache-arrow';
 import { RangeRouter } from 'arrow-join';
 import { ShardedTable } from 'arrow-join/cloudflare';
-import { CUSTOMERS, ordersOf, RIGHT_SIDES } from './sharded-rows.js';
+import { count, from, sum } from 'arrow-join/query';
+import { CUSTOMERS, ordersOf, RIGHT_SIDES, regionsOf, wantedId } from './sharded-rows.js';
 
 export { Tablet } from 'arrow-join/cloudflare';
 
@@ -15,12 +16,12 @@ function evenRanges(span, count) {
   return new RangeRouter({ types: [int32], boundaries });
 }
 
-async function* batches(rows) {
+async function* batches(rows, stride) {
   for (let start = 0; start < rows; start += BATCH_ROWS)
-    yield ordersOf(rows, start, Math.min(rows, start + BATCH_ROWS));
+    yield ordersOf(rows, start, Math.min(rows, start + BATCH_ROWS), stride);
 }
 
-async function perform(namespace, { step, rows, tablets }, onStats) {
+async function perform(namespace, { step, rows, tablets, stride }, onStats) {
   const name = `${rows} in ${tablets}`;
   if (step === 'insert') {
     const table = await ShardedTable.create(namespace, name, {
@@ -28,15 +29,25 @@ async function perform(namespace, { step, rows, tablets }, onStats) {
       keys: ['id'],
       ranges: evenRanges(rows, tablets),
     });
-    return table.insert(batches(rows), { onStats });
+    return table.insert(batches(rows, stride), { onStats });
   }
   const table = await ShardedTable.open(namespace, name);
   if (step === 'drop') return table.drop();
   if (step === 'split') return table.splitTablet(0);
   if (step === 'index')
     return table.addIndex('customer', { keys: ['customer'], ranges: evenRanges(CUSTOMERS, tablets) });
+  if (step === 'delete') return { rows: await table.delete({ id: wantedId(rows) }, { onStats }) };
+  if (step === 'upsert') return table.upsert(ordersOf(rows, wantedId(rows), wantedId(rows) + 1, 1), { onStats });
+  if (step === 'grouped') {
+    return from(table)
+      .join(regionsOf(), { on: 'customer' })
+      .groupBy('region', { rows: count(), amount: sum('amount') })
+      .orderBy('region')
+      .rows({ onStats: ({ traffic }) => onStats(traffic) });
+  }
   let results;
   if (step === 'scan') results = table.scan({ onStats });
+  else if (step === 'lookup') results = table.scan({ where: { id: wantedId(rows) }, onStats });
   else if (step === 'check') results = table.scan({ index: 'customer' });
   else if (step === 'self') results = table.join(table, { on: 'id', columns: ['amount'], onStats });
   else {

@@ -1,13 +1,14 @@
-// A Worker that keeps flights in tablets ranged by origin, and joins them to airports beside the data.
+// A Worker that keeps flights in tablets ranged by origin, and joins and counts them beside the data.
 //
 //   POST /flights?id=part-0    Arrow IPC. A repeat with the same id adds nothing.
 //   POST /airports?id=all      Both need "Authorization: Bearer <the secret TOKEN>".
 //   GET  /?state=CA            The flights and their mean delay from each airport of a state.
 import { Field, Schema } from 'apache-arrow/schema';
 import { Int64, TimestampMicrosecond, Utf8 } from 'apache-arrow/type';
-import { collect, join, RangeRouter } from 'arrow-join';
+import { RangeRouter } from 'arrow-join';
 import { ShardedTable } from 'arrow-join/cloudflare';
 import { receiveTable } from 'arrow-join/ipc';
+import { count, from, mean } from 'arrow-join/query';
 
 export { Tablet } from 'arrow-join/cloudflare';
 
@@ -31,10 +32,9 @@ const TABLES = {
   airports: { schema: schemaOf({ iata: text, name: text, state: text }), keys: ['iata'] },
 };
 
-/** Opens a table, making it the first time. If two requests race to make it, the loser opens it. */
+/** Opens a table, making it the first time. */
 function tableOf(env, name) {
-  const open = () => ShardedTable.open(env.TABLETS, name);
-  return open().catch(() => ShardedTable.create(env.TABLETS, name, TABLES[name]).catch(open));
+  return ShardedTable.create(env.TABLETS, name, { ...TABLES[name], ifExists: 'open' });
 }
 
 async function isAuthorised(request, { TOKEN }) {
@@ -52,23 +52,18 @@ async function load(request, env, name, id) {
 
 async function report(env, state) {
   const [flights, airports] = await Promise.all([tableOf(env, 'flights'), tableOf(env, 'airports')]);
-  const inState = join(await collect(airports.scan()), [{ state }], { on: 'state', how: 'semi' });
-  const totals = new Map();
+  // A right side is sent to the tablets only if it is known to be small, so it is collected first.
+  const inState = await from(airports).where({ state }).collect({ timeout: TIMEOUT_MS });
   let cost;
-  const onStats = (stats) => {
-    cost = stats;
+  const onStats = ({ traffic }) => {
+    cost = traffic;
   };
-  const options = { leftOn: 'origin', rightOn: 'iata', columns: ['name', 'delay'], timeout: TIMEOUT_MS, onStats };
-  for await (const batch of flights.join(inState, options)) {
-    const delays = batch.getChild('delay').toArray();
-    for (const [row, name] of [...batch.getChild('name')].entries()) {
-      const total = totals.get(name) ?? { flights: 0, delay: 0 };
-      totals.set(name, { flights: total.flights + 1, delay: total.delay + Number(delays[row]) });
-    }
-  }
-  const busiest = [...totals]
-    .map(([airport, total]) => ({ airport, flights: total.flights, meanDelay: total.delay / total.flights }))
-    .sort((a, b) => b.flights - a.flights);
+  const busiest = await from(flights)
+    .join(inState, { leftOn: 'origin', rightOn: 'iata' })
+    .groupBy('name', { flights: count(), meanDelay: mean('delay') })
+    .select({ airport: 'name', flights: 'flights', meanDelay: 'meanDelay' })
+    .orderBy({ column: 'flights', descending: true })
+    .rows({ timeout: TIMEOUT_MS, onStats });
   return Response.json({ state, airports: busiest, cost, tablets: await flights.tablets() });
 }
 

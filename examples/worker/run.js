@@ -53,7 +53,7 @@ async function run(origin) {
     busiest.slice(0, 5).map((airport) => ({ ...airport, meanDelay: Number(airport.meanDelay.toFixed(1)) })),
   );
   console.log(
-    `The join made ${cost.requests} requests, sent ${count(cost.bytesSent)} bytes and got ${count(cost.bytesReceived)}.`,
+    `The query made ${cost.requests} requests, sent ${count(cost.bytesSent)} bytes and got ${count(cost.bytesReceived)}.`,
   );
 }
 

@@ -2,6 +2,7 @@ import { LIMIT_RULES, type Limits } from '../base/limits.js';
 import { CALLBACK, type Rules } from '../base/options.js';
 import { THREADS } from '../engine/worker-pool.js';
 import type { SpillStore } from '../spill/area.js';
+import type { Traffic } from './remote.js';
 
 /** `true` for a temporary folder, or the origin-private file system in a browser; a folder; or a store of your own. */
 export type SpillOptions = boolean | { directory: string } | SpillStore;
@@ -15,6 +16,8 @@ export interface QueryStats {
   peakMemory: number;
   threads: number;
   spilledBytes: number;
+  /** Only for a query that read a sharded table. */
+  traffic?: Traffic;
 }
 
 /** The options of one run of a query. */

@@ -6,10 +6,33 @@ import type { Table } from 'apache-arrow/table';
 import type { TableLike } from '../column/table/table-like.js';
 import type { Scope } from '../engine/scope.js';
 import type { Condition } from '../filter/where.js';
+import type { JoinOptions } from '../join/options.js';
 import type { Step } from './steps.js';
 
 /** The key of the property under which such a source offers its {@link Remote}. */
 export const REMOTE = Symbol.for('arrow-join.remote');
+
+/** What reading a sharded table cost. The values are for diagnosis, and may change between releases. */
+export interface Traffic {
+  /** Requests to Durable Objects, as Cloudflare bills them. */
+  requests: number;
+  /** Round trips: the requests, and the calls for further pages within them. */
+  calls: number;
+  /** Bytes of Arrow sent to tablets, by the caller or by other tablets. */
+  bytesSent: number;
+  /** Bytes of Arrow that came back to the caller. */
+  bytesReceived: number;
+  /** Stored blocks that tablets read. */
+  blocksRead: number;
+}
+
+/** A join whose left keys are columns of the source. A part needs only the right rows that its own keys could match. */
+export interface KeyedJoin {
+  /** Names in the source, and in the join's table. */
+  readonly leftOn: readonly string[];
+  readonly rightOn: readonly string[];
+  readonly how?: JoinOptions['how'];
+}
 
 /** What every part of the source is to do. */
 export interface RemoteRequest {
@@ -24,6 +47,10 @@ export interface RemoteRequest {
    */
   readonly steps: Step;
   readonly tables: readonly Table[];
+  /** For each table, its join, if that is on the source's own columns. */
+  readonly joins: readonly (KeyedJoin | undefined)[];
+  /** The source adds to this what it has spent, however its run ends. */
+  readonly traffic: Traffic;
 }
 
 export interface Remote {

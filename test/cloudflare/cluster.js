@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join as joinPath } from 'node:path';
 import * as arrow from 'apache-arrow';
-import { RangeRouter, toRows } from 'arrow-join';
+import { RangeRouter, toRows, toTable } from 'arrow-join';
 import { Response } from 'miniflare';
 import * as assert from 'uvu/assert';
 import { tableOf } from '../support/tables.js';
@@ -12,6 +12,8 @@ import { startWorker } from '../support/workerd.js';
 const SOURCE = `export * from './test/cloudflare/worker.js'; export { default } from './test/cloudflare/worker.js';`;
 
 function pack(value) {
+  if (value === undefined) return { $undefined: true };
+  if (value === Infinity) return { $infinity: true };
   if (value instanceof arrow.Table) return { $table: Buffer.from(arrow.tableToIPC(value)).toString('base64') };
   if (value instanceof arrow.Schema) return { $schema: pack(new arrow.Table(value)) };
   if (value instanceof RangeRouter) return { $ranges: value.toJSON() };
@@ -31,8 +33,24 @@ export function gate() {
   return Object.assign(opened, { open });
 }
 
+/** A hook that holds the `nth` call to reach it until `resume`. */
+export function holdAt(nth = 1) {
+  const [reached, resumed] = [gate(), gate()];
+  let calls = 0;
+  const hook = () => {
+    if (++calls !== nth) return undefined;
+    reached.open();
+    return resumed;
+  };
+  return Object.assign(hook, { reached, resume: resumed.open });
+}
+
+export async function until(condition) {
+  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 20));
+}
+
 export class Cluster {
-  /** The stats of the last insert, scan or join. */
+  /** The stats of the last call that has any. */
   stats;
   #folder = mkdtempSync(joinPath(tmpdir(), 'arrow-join-'));
   #worker;
@@ -43,7 +61,9 @@ export class Cluster {
     const ask = async (request) => {
       const hook = this.#hooks[await request.text()];
       const fault = await hook?.();
-      return new Response(String(fault), { status: fault instanceof Error ? 500 : 200 });
+      return fault instanceof Error
+        ? Response.json({ ...fault, message: fault.message }, { status: 500 })
+        : new Response();
     };
     this.#hooks = {};
     this.#worker = await startWorker(SOURCE, {
@@ -78,10 +98,15 @@ export class Cluster {
     return this.call('watch', Object.keys(hooks));
   }
 
+  /** Sets some of the faults that worker.js lists, and returns what is left of them all. */
+  faults(faults = {}) {
+    return this.call('faults', [faults]);
+  }
+
   async #handle(method, args) {
     const $handle = `handle ${this.#handles++}`;
     await this.call(method, args, $handle);
-    const methods = ['insert', 'scan', 'join', 'addIndex', 'splitTablet', 'tablets', 'drop'];
+    const methods = 'insert upsert delete scan join query addIndex dropIndex splitTablet tablets drop'.split(' ');
     return {
       $handle,
       ...Object.fromEntries(methods.map((name) => [name, (...given) => this.call(name, given, $handle)])),
@@ -144,6 +169,11 @@ export function trips(from, to, noteBytes = 0) {
 
 export const TRIPS = { schema: trips(0, 1).schema, keys: ['id'], ranges: cutAt(new arrow.Int32(), 250, 500, 750) };
 export const BY_CITY = { keys: ['city'], ranges: cutAt(new arrow.Utf8(), 'L', 'P') };
+
+/** Plain rows as a table of trips. */
+export function tripsOf(rows) {
+  return toTable(rows, { types: { id: 'int32', city: 'text', note: 'text' } });
+}
 
 /** Asserts that two tables have the same columns, and the same rows in any order. */
 export function assertSameRows(actual, expected, message = '') {

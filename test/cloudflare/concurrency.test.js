@@ -3,29 +3,13 @@ import { join } from 'arrow-join';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { rejectsCode } from '../support/errors.js';
-import { assertHolds, assertSameRows, BY_CITY, gate, TRIPS, trips, useCluster } from './cluster.js';
+import { assertHolds, assertSameRows, BY_CITY, gate, holdAt, TRIPS, trips, until, useCluster } from './cluster.js';
 
 const cluster = useCluster(test);
 /** Makes an insert of some hundred kilobytes take several chunks. */
 const CHUNKED = { maxMemory: 2 ** 20 };
 const long = (from, to) => trips(from, to, 200);
 const CHANGES = { split: (table) => table.splitTablet(1), build: (table) => table.addIndex('city', BY_CITY) };
-
-/** A hook that holds the `nth` call to reach it until `resume`. */
-function holdAt(nth = 1) {
-  const [reached, resumed] = [gate(), gate()];
-  let calls = 0;
-  const hook = () => {
-    if (++calls !== nth) return undefined;
-    reached.open();
-    return resumed;
-  };
-  return Object.assign(hook, { reached, resume: resumed.open });
-}
-
-async function until(condition) {
-  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 20));
-}
 
 async function filled(name, rows = trips(0, 400), options = TRIPS) {
   const table = await cluster.create(name, options);

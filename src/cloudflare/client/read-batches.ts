@@ -6,7 +6,7 @@ import { Repacker } from '../../io/ipc/repacker.js';
 import { inputOf } from '../../memory-table/input.js';
 import { BLOCK_BYTES } from '../protocol/blocks.js';
 import type { Call } from '../protocol/call.js';
-import { readIndex } from './read-index.js';
+import { type Lanes, readIndex } from './read-index.js';
 import type { ReadPlan } from './read-plan.js';
 import type { TableLink } from './table-link.js';
 
@@ -25,13 +25,13 @@ export async function openRead<Plan extends Pick<ReadPlan, 'index' | 'reader'>>(
   call: Call,
   links: readonly TableLink[],
   makePlan: (call: Call) => Promise<Plan>,
-  ordered: boolean,
+  lanes: Lanes,
 ): Promise<OpenRead<Plan>> {
   for (;;) {
     call.budget.check();
     const versions = links.map(({ layout }) => layout.version);
     const plan = await makePlan(call);
-    const blocks = readIndex(call, links[0], plan.index, plan.reader, { ordered });
+    const blocks = readIndex(call, links[0], plan.index, plan.reader, lanes);
     try {
       return { plan, first: await blocks.next(), blocks };
     } catch (error) {
@@ -51,7 +51,7 @@ export async function* readBatches(
 ): AsyncGenerator<RecordBatch, void> {
   const { budget } = call;
   try {
-    const { plan, first, blocks } = await openRead(call, links, makePlan, ordered);
+    const { plan, first, blocks } = await openRead(call, links, makePlan, { ordered });
     const repacker = new Repacker(budget, { blockRows: Infinity, blockBytes: 2 * BLOCK_BYTES }, 'share');
     const packed = [...repacker.push(inputOf(plan.empty.schema, []))];
     for (let next = first; !next.done; next = await blocks.next()) {

@@ -13,9 +13,16 @@ const LANE_BYTES = 4 * BLOCK_BYTES;
 /** What to ask of one tablet, or undefined to skip it. It is asked again for the halves of a tablet that has split. */
 export type Reader = (index: Index, tablet: number) => Omit<Read, 'version'> | undefined;
 
+/** Whether blocks come in the order of the tablets' ranges, and the most tablets that are read at once. */
+export interface Lanes {
+  readonly ordered?: boolean;
+  readonly width?: number;
+}
+
 async function open(call: Call, link: TableLink, name: string, read: Read): Promise<[Page, CursorStub?]> {
   const fix = 'Send fewer columns, or make it a sharded table.';
-  call.count({ bytesSent: messageBytes(read.join?.right ?? [], 'The right side', fix) });
+  const right = read.join?.right ?? read.query?.tables.flat() ?? [];
+  call.count({ bytesSent: messageBytes(right, 'The right side', fix) });
   return call.ask(link.namespace, name, async (tablet, terms) => {
     const reply = await tablet.read(terms, read);
     // This also catches a reply that comes after the caller has stopped waiting.
@@ -74,14 +81,14 @@ export async function* readIndex(
   link: TableLink,
   index: Index,
   reader: Reader,
-  { ordered = false, width = CONNECTIONS } = {},
+  { ordered = false, width = CONNECTIONS }: Lanes = {},
 ): AsyncGenerator<Uint8Array> {
   interface Lane {
     readonly blocks: AsyncGenerator<Uint8Array>;
     next?: IteratorResult<Uint8Array>;
   }
   const lanes: Lane[] = [];
-  const most = Math.max(1, Math.min(width, Math.floor(call.budget.maxMemory / LANE_BYTES)));
+  const most = Math.max(1, Math.min(width, CONNECTIONS, Math.floor(call.budget.maxMemory / LANE_BYTES)));
   let failure: { error: unknown } | undefined;
   let wake = (): void => {};
   const advance = (lane: Lane): void => {

@@ -11,6 +11,7 @@ import { distinctRows } from '../../group/distinct.js';
 import { JoinCall } from '../../join/call.js';
 import { filtersLeft, JOIN_RULES } from '../../join/options.js';
 import { describeOutput, noRows } from '../../join/output/columns.js';
+import type { KeyedJoin, RemoteRequest } from '../../query/remote.js';
 import { RangeRouter } from '../../route/range-router.js';
 import { emptyTable, encodeBlocks, pickColumns, totalBytes } from '../protocol/blocks.js';
 import type { Call } from '../protocol/call.js';
@@ -33,7 +34,7 @@ export function readFilter({ empty }: Layout, where: Where = {}): PlainCondition
 }
 
 /** Sends a filter along with each read, and skips the tablets whose ranges it rules out. */
-export function filtered(where: readonly PlainCondition[], reader: Reader): Reader {
+function filtered(where: readonly PlainCondition[], reader: Reader): Reader {
   const { tests } = new Filter(where);
   return (index, tablet) => {
     const read = index.mayPass(tablet, tests) ? reader(index, tablet) : undefined;
@@ -42,7 +43,7 @@ export function filtered(where: readonly PlainCondition[], reader: Reader): Read
 }
 
 /** The first of the indexes of which `reader` asks the smallest share of the tablets. */
-export function narrowest(indexes: readonly Index[], reader: Reader): Index {
+function narrowest(indexes: readonly Index[], reader: Reader): Index {
   if (indexes.length === 1) return indexes[0];
   const shares = indexes.map(
     (index) => index.tablets.filter((_, tablet) => reader(index, tablet)).length / index.tablets.length,
@@ -51,12 +52,12 @@ export function narrowest(indexes: readonly Index[], reader: Reader): Index {
 }
 
 /** The right's keys that pair with an index's, if the index is ranged on keys of the join alone. */
-function pairedKeys({ keys }: Index, { leftOn, rightOn }: JoinShape): string[] | undefined {
+function pairedKeys({ keys }: Index, { leftOn, rightOn }: KeyedJoin): string[] | undefined {
   return keys.every((key) => leftOn.includes(key)) ? keys.map((key) => rightOn[leftOn.indexOf(key)]) : undefined;
 }
 
 /** The indexes that are ranged on keys of the join, the most finely cut first. */
-function rangedIndexes({ indexes }: Layout, shape: JoinShape): Index[] {
+function rangedIndexes({ indexes }: Layout, shape: KeyedJoin): Index[] {
   return indexes.filter((index) => pairedKeys(index, shape)).sort((a, b) => b.tablets.length - a.tablets.length);
 }
 
@@ -102,7 +103,49 @@ export function planScan(
   return { index: name === undefined ? narrowest(layout.indexes, reader) : layout.index(name), reader, empty };
 }
 
-/** Sends a plain right side to every tablet or, where an index is ranged on the keys, only its own rows to each. */
+/**
+ * What each tablet is sent of a join's right side: where its index is ranged on the keys, only the rows of its range.
+ * It is undefined for a tablet that can give the join no rows.
+ */
+function sharesOf(
+  call: Call,
+  right: Table,
+  join?: KeyedJoin,
+): (index: Index, tablet: number) => Uint8Array[] | undefined {
+  const keepsUnmatched = !join || join.how === 'left' || join.how === 'anti';
+  const none = keepsUnmatched ? encode(call, emptyTable(right.schema)) : undefined;
+  let whole: Uint8Array[] | undefined;
+  const shares = new Map<Index, Map<number, Uint8Array[]>>();
+  return (index, tablet) => {
+    const keys = join && pairedKeys(index, join);
+    if (!keys) {
+      if (right.numRows > 0) whole ??= encode(call, right);
+      return whole ?? none;
+    }
+    if (!shares.has(index)) {
+      const parts = new Splitter({ keys, ranges: index.ranges.toJSON() }).split(call.scope, right);
+      shares.set(index, new Map(parts.map((part) => [part.tablet, encode(call, part.rows)])));
+    }
+    return shares.get(index)?.get(tablet) ?? none;
+  };
+}
+
+/** An index that is ranged on the keys of a join, unless there is none, or the filter asks fewer tablets of another. */
+function chooseIndex(
+  layout: Layout,
+  where: readonly PlainCondition[],
+  joins: readonly KeyedJoin[],
+  reader: Reader,
+): Index {
+  const [ranged] = joins.flatMap((join) => rangedIndexes(layout, join));
+  const byFilter = narrowest(
+    layout.indexes,
+    filtered(where, () => ({})),
+  );
+  return ranged && where.length > 0 ? narrowest([ranged, byFilter], reader) : (ranged ?? byFilter);
+}
+
+/** Sends each tablet its share of a plain right side. */
 export function planGlobalJoin(
   call: Call,
   layout: Layout,
@@ -111,36 +154,32 @@ export function planGlobalJoin(
   given: JoinShape,
 ): ReadPlan {
   const { shape, empty, right } = call.run((scope) => prepareJoin(scope, layout, input, given));
-  const { how } = shape;
-  const [ranged] = rangedIndexes(layout, shape);
-  const keepsUnmatched = how === 'left' || how === 'anti';
-  const none = keepsUnmatched ? encode(call, emptyTable(right.schema)) : undefined;
-
-  let whole: Uint8Array[] | undefined;
-  const shares = new Map<Index, Map<number, Uint8Array[]>>();
-  const shareOf = (index: Index, tablet: number): Uint8Array[] | undefined => {
-    const keys = pairedKeys(index, shape);
-    if (!keys) {
-      if (right.numRows > 0) whole ??= encode(call, right);
-      return whole;
-    }
-    if (!shares.has(index)) {
-      const splitter = new Splitter({ keys, ranges: index.ranges.toJSON() });
-      const parts = splitter.split(call.scope, right);
-      shares.set(index, new Map(parts.map((part) => [part.tablet, encode(call, part.rows)])));
-    }
-    return shares.get(index)?.get(tablet);
-  };
+  const shareOf = sharesOf(call, right, shape);
   const reader = filtered(where, (index, tablet) => {
-    const blocks = shareOf(index, tablet) ?? none;
+    const blocks = shareOf(index, tablet);
     return blocks && { join: { shape, right: blocks } };
   });
-  const byFilter = narrowest(
-    layout.indexes,
-    filtered(where, () => ({})),
-  );
-  const candidates = ranged && where.length > 0 ? [ranged, byFilter] : [ranged ?? byFilter];
-  return { index: narrowest(candidates, reader), reader, empty };
+  return { index: chooseIndex(layout, where, [shape], reader), reader, empty };
+}
+
+/** Sends each tablet the steps of a query, and its share of each table that they join to. */
+export function planQuery(call: Call, layout: Layout, request: RemoteRequest): Omit<ReadPlan, 'empty'> {
+  const { steps, joins } = request;
+  const where = toPlainConditions(request.conditions);
+  const shares = request.tables.map((table, i) => sharesOf(call, table, joins[i]));
+  const reader = filtered(where, (index, tablet) => {
+    const tables = shares.map((shareOf) => shareOf(index, tablet));
+    return tables.every((blocks) => blocks !== undefined) ? { query: { steps, tables } } : undefined;
+  });
+  return {
+    index: chooseIndex(
+      layout,
+      where,
+      joins.flatMap((join) => join ?? []),
+      reader,
+    ),
+    reader,
+  };
 }
 
 function findPair(left: Layout, right: Layout, shape: JoinShape): [Index, Index] | undefined {

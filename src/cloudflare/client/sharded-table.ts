@@ -16,6 +16,7 @@ import {
 import { SCHEMA, type TableLike } from '../../column/table/table-like.js';
 import type { Where } from '../../filter/where.js';
 import { type JoinOptions, KEY_RULES, keyNames, NAMING_RULES } from '../../join/options.js';
+import { REMOTE, type Remote } from '../../query/remote.js';
 import { RANGES, type RangeRouter } from '../../route/range-router.js';
 import { decodeSchema, encodeSchema } from '../protocol/blocks.js';
 import { Call, inParallel } from '../protocol/call.js';
@@ -24,6 +25,7 @@ import type { JoinShape, LayoutRequest, ShardStats, StoredLayout } from '../prot
 import type { NamespaceLike } from '../protocol/platform.js';
 import { TurnedAway } from '../protocol/replies.js';
 import { deleteRows, upsertRows } from './mutate.js';
+import { queryTablets } from './query.js';
 import { readBatches } from './read-batches.js';
 import { planGlobalJoin, planRangeJoin, planScan, type ReadPlan, readFilter } from './read-plan.js';
 import { ownerOf, requestChange, TableLink } from './table-link.js';
@@ -296,6 +298,11 @@ export class ShardedTable {
   async drop(options?: Limits): Promise<void> {
     checkOptions('drop', options, LIMIT_RULES);
     await this.#change({ kind: 'drop', uid: this.#uid }, options);
+  }
+
+  /** @internal */
+  get [REMOTE](): Remote {
+    return { schema: this.schema, run: (scope, request) => queryTablets(scope, this.#link, request) };
   }
 
   get #uid(): string {

@@ -7,7 +7,7 @@ import { Int32 } from 'apache-arrow/type';
 import type { Budget } from '../../base/budget.js';
 import { fail } from '../../base/errors.js';
 import { findColumn } from '../../base/names.js';
-import { makeTable } from '../../column/arrow/batches.js';
+import { makeTable, newBatch } from '../../column/arrow/batches.js';
 import { rangeBytes } from '../../column/arrow/chunked.js';
 import { Frame } from '../../column/frame.js';
 import { emitBatches, gatherTable, schemaOf } from '../../column/gather.js';
@@ -17,6 +17,7 @@ import { Context } from '../../engine/context.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { decodeTable, encodeTable } from '../../io/ipc/bytes.js';
+import { Decoder } from '../../io/ipc/decoder.js';
 import { MemoryTable } from '../../memory-table/memory-table.js';
 import { fromBase64, toBase64 } from '../../runtime/base64.js';
 import { type AnyType, dictionaryType, widthOf, withChildren, withType } from '../../types/traits.js';
@@ -38,7 +39,7 @@ export function totalBytes(blocks: readonly Uint8Array[]): number {
 }
 
 /** About the bytes of a table's rows, leaving out dictionaries. */
-function bytesOf({ batches }: Table): number {
+export function bytesOf({ batches }: Table): number {
   const columns = batches.flatMap(({ data }) => data.children);
   return columns.reduce((total, data) => total + rangeBytes(data, 0, data.length), 0);
 }
@@ -85,11 +86,17 @@ export function* emitBlocks(scope: Scope, frame: Frame, emit: (block: Block) => 
   });
 }
 
-/** A block's rows, which `scope` holds. */
+/**
+ * A block's rows. They point into `bytes`, so a column that nothing reads is never copied, and a column is checked when
+ * it is read. The caller counts the bytes as held.
+ */
 export function decodeBlock(scope: Scope, bytes: Uint8Array): Table {
-  const table = decodeTable(bytes, scope.budget);
-  scope.hold(bytes.length, 'A block');
-  return table;
+  const [{ fields, metadata }, ...inputs] = new Decoder(scope).read(bytes, true);
+  const schema = new Schema([...fields], metadata);
+  const batches = inputs.flatMap(({ blocks }) =>
+    blocks.map(({ rows, columns }) => newBatch(schema, rows, [...columns])),
+  );
+  return makeTable(schema, batches);
 }
 
 /** The rows of one block or more, as a frame. */

@@ -1,6 +1,8 @@
 // What crosses between callers, tablets and a table's owner.
 
 import type { JoinOptions, NamingOptions } from '../../join/options.js';
+import type { Traffic } from '../../query/remote.js';
+import type { Step } from '../../query/steps.js';
 import type { PlainCondition } from './conditions.js';
 import type { Address } from './platform.js';
 import type { Reply } from './replies.js';
@@ -113,7 +115,13 @@ export type JoinShape = Pick<JoinOptions, 'how' | 'nullsEqual'> &
     rightOn: string[];
   };
 
-/** A scan of a tablet, or a join beside it. */
+/** The part of a query that runs on a tablet, and the blocks of each table that it joins to. */
+export interface ShippedQuery {
+  readonly steps: Step;
+  readonly tables: readonly (readonly Uint8Array[])[];
+}
+
+/** A scan of a tablet, or a join or a query beside it. */
 export interface Read extends Selection {
   readonly version: number;
   readonly where?: readonly PlainCondition[];
@@ -123,20 +131,11 @@ export interface Read extends Selection {
     readonly right: readonly Uint8Array[];
     readonly remote?: RemoteSide;
   };
+  readonly query?: ShippedQuery;
 }
 
 /** What a call on a sharded table cost. The values are for diagnosis, and may change between releases. */
-export interface ShardStats {
-  /** Requests to Durable Objects, as Cloudflare bills them. */
-  requests: number;
-  /** Round trips: the requests, and the calls for further pages within them. */
-  calls: number;
-  /** Bytes of Arrow sent to tablets, by the caller or by other tablets. */
-  bytesSent: number;
-  /** Bytes of Arrow that came back to the caller. */
-  bytesReceived: number;
-  /** Stored blocks that tablets read for a scan, a join or a query. */
-  blocksRead: number;
+export interface ShardStats extends Traffic {
   /** The most bytes that the caller, or any one tablet, counted against `maxMemory`. */
   peakMemory: number;
 }

@@ -4,12 +4,10 @@ import { BLOCK_BYTES } from '../protocol/blocks.js';
 import { type Call, messageBytes } from '../protocol/call.js';
 import type { Page } from '../protocol/messages.js';
 import { answer, type Reply } from '../protocol/replies.js';
-import type { Output } from './snapshot.js';
+import { type Output, PAGE_STEPS } from './snapshot.js';
 
 /** How long a read with no deadline waits to be asked for its next page. */
 const IDLE_MS = 600_000;
-/** A page ends after this many stored blocks, even with no rows to show, so that no one call runs for long. */
-const PAGE_STEPS = 64;
 
 /** A read in progress on a tablet. It works only when asked for a page, and lets go of everything at its deadline. */
 export class Cursor extends RpcTarget {

@@ -1,4 +1,4 @@
-// A tablet's side of a scan or a join.
+// A tablet's side of a scan, a join or a query.
 
 import { Frame, type Sink } from '../../column/frame.js';
 import { gatherTable } from '../../column/gather.js';
@@ -14,6 +14,7 @@ import { overlapping, Splitter } from '../protocol/layout.js';
 import type { Read, RemoteSide, Selection } from '../protocol/messages.js';
 import { findNamespace } from '../protocol/platform.js';
 import { TabletJoin } from './join.js';
+import { serveQuery } from './query.js';
 import type { Output, Snapshot } from './snapshot.js';
 
 /** The tablets of another table that are read at once. */
@@ -47,6 +48,7 @@ function fetchRange(call: Call, env: object, remote: RemoteSide): AsyncGenerator
 export function serveRead(call: Call, env: object, read: Read, snapshot: Snapshot): Output {
   return new Context(call.budget).stream(async function* (scope) {
     if (snapshot.entries.length === 0) return;
+    if (read.query) return yield* serveQuery(scope, snapshot, read.query);
     if (!read.join) return yield* scan(scope, snapshot, read);
     const { shape, right, remote } = read.join;
     const join = new TabletJoin(scope, snapshot, shape);

@@ -9,6 +9,9 @@ import type { Filter } from '../protocol/conditions.js';
 import type { BlockEntry, BlockStore } from '../storage/block-store.js';
 import { mayPass } from '../storage/bounds.js';
 
+/** A page ends after this many stored blocks, even with no rows to show, so that no one call runs for long. */
+export const PAGE_STEPS = 64;
+
 /** What a read gives: blocks of output, and `undefined` after each stored block that it has been through. */
 export type Output = AsyncGenerator<Uint8Array | undefined, void>;
 
@@ -36,7 +39,7 @@ export class Snapshot {
   *stored(outer: Scope): Generator<Uint8Array | undefined> {
     const scope = outer.child();
     for (const entry of this.entries) {
-      yield this.#read(scope, entry);
+      yield this.read(scope, entry);
       scope.close();
       yield undefined;
     }
@@ -52,7 +55,8 @@ export class Snapshot {
     }
   }
 
-  #read(scope: Scope, entry: BlockEntry): Uint8Array {
+  /** A block's bytes, which `scope` holds. */
+  read(scope: Scope, entry: BlockEntry): Uint8Array {
     const bytes = this.#store.read(scope, entry);
     this.#call.count({ blocksRead: 1 });
     if (this.isFiltered && !this.#store.bounds(entry)) this.#store.addBounds(entry.id, bytes);
@@ -60,7 +64,7 @@ export class Snapshot {
   }
 
   *#visit(scope: Scope, entry: BlockEntry, visit: Visit, emit: (bytes: Uint8Array) => void): Work<void> {
-    const all = yield* decodeFrame(scope, [this.#read(scope, entry)]);
+    const all = yield* decodeFrame(scope, [this.read(scope, entry)]);
     const frame = yield* filterFrame(scope, all, this.#filter.conditions(all.fields));
     if (frame.numRows === 0) return;
     yield* visit(scope, frame, (inner, output) => emitBlocks(inner, output, ({ bytes }) => emit(bytes)), entry);

@@ -3,8 +3,19 @@
 import { keepsRight } from '../../join/options.js';
 import type { Compiled } from '../expr/compile.js';
 import { columnNode } from '../expr/expr.js';
+import type { KeyedJoin } from '../remote.js';
 import type { Step } from '../steps.js';
-import { childrenOf, type Limit, mapChildren, outputsOf, type Plan, type Scan, sizeOf, splitGroup } from './nodes.js';
+import {
+  childrenOf,
+  type Limit,
+  mapChildren,
+  nodesOf,
+  outputsOf,
+  type Plan,
+  type Scan,
+  sizeOf,
+  splitGroup,
+} from './nodes.js';
 
 /** A join's right side is sent to every part, so it must be small. */
 const SHIPPED_ROWS = 2 ** 18;
@@ -97,4 +108,12 @@ function operatorStep(plan: Plan, rights: Plan[]): Step {
 export function toSteps(plan: Plan, rights: Plan[]): Step {
   const columns = outputsOf(plan).map((id) => [id, columnNode(id)] as const);
   return { kind: 'select', input: operatorStep(plan, rights), columns, keep: false };
+}
+
+/** The join of a shipped plan that has `right` as its right side, if its left keys are columns of `scan`. */
+export function keyedJoin(plan: Plan, { source, ids }: Scan, right: Plan): KeyedJoin | undefined {
+  const join = nodesOf(plan).find((node) => node.kind === 'join' && node.right === right);
+  if (join?.kind !== 'join' || !join.keys.left.every((id) => ids.includes(id))) return undefined;
+  const leftOn = join.keys.left.map((id) => source.names[ids.indexOf(id)]);
+  return { leftOn, rightOn: join.keys.right, how: join.options.how };
 }

@@ -13,6 +13,7 @@ import { Catalog } from '../bind/catalog.js';
 import type { FramePuller } from '../bind/inputs.js';
 import { isStore, type RunOptions } from '../options.js';
 import { outputsOf, type Plan } from '../plan/nodes.js';
+import type { Traffic } from '../remote.js';
 
 /** Something to wait for. A job hands it to its driver, and goes on once it has settled. */
 export type Pending = () => Promise<void>;
@@ -38,6 +39,7 @@ export class Execution {
   inputRows = 0;
   /** The rows of all the sources whose sizes are known. */
   expectedRows = 0;
+  traffic: Traffic | undefined;
   readonly #operators: Operators;
   readonly #onProgress: RunOptions['onProgress'];
   readonly #sources = new Set<AsyncIterator<StreamedFrame>>();

@@ -103,6 +103,7 @@ export async function* queryBatches(
     peakMemory: scope.budget.peak,
     threads: scope.workers?.threads ?? 1,
     spilledBytes: run.spill?.bytesWritten ?? 0,
+    ...(run.traffic && { traffic: run.traffic }),
   });
 }
 

@@ -14,7 +14,7 @@ import type { Condition } from '../../filter/where.js';
 import { renamed } from '../bind/catalog.js';
 import type { FramePuller } from '../bind/inputs.js';
 import { nodesOf, outputsOf, type Plan, type Scan, type Shipped } from '../plan/nodes.js';
-import { scannedColumns, toSteps } from '../plan/ship.js';
+import { keyedJoin, scannedColumns, toSteps } from '../plan/ship.js';
 import type { Remote } from '../remote.js';
 import type { Execution } from './execution.js';
 import { keepRows, scannedFrame } from './keep.js';
@@ -72,11 +72,14 @@ export function* runRemote(run: Execution, scope: Scope, { input }: Shipped, sin
   for (const right of rights) tables.push(yield* gatherTable(scope, yield* keepRows(run, scope, right)));
   const scan = nodesOf(input).find((node) => node.kind === 'scan') as Scan;
   const columns = scannedColumns(scan).map(({ name }) => name);
+  run.traffic ??= { requests: 0, calls: 0, bytesSent: 0, bytesReceived: 0, blocksRead: 0 };
   const answers = (scan.source.remote as Remote).run(scope, {
     conditions: sourceConditions(scan),
     columns,
     steps,
     tables,
+    joins: rights.map((right) => keyedJoin(input, scan, right)),
+    traffic: run.traffic,
   });
   const chunks = inChunks((inner, frame) => {
     run.advance(frame.numRows);

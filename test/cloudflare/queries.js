@@ -1,0 +1,55 @@
+// The queries of query.test.js. The Worker runs each on a sharded table, and Node on the same rows in memory.
+import { col, count, countDistinct, from, max, mean, min, sum } from 'arrow-join/query';
+
+const COUNTRIES = [
+  { city: 'Oslo', country: 'Norway' },
+  { city: 'Lima', country: 'Peru' },
+  { city: 'Kyiv', country: 'Ukraine' },
+  { city: 'Bern', country: 'Switzerland' },
+];
+const TOTALS = { rows: count(), fares: count('fare'), total: sum('fare'), low: min('note'), high: max('fare') };
+const BY_FARE = [{ column: 'fare', descending: true }, 'note'];
+
+/** Each takes a query of the rows, and perhaps something to join to. */
+export const QUERIES = {
+  everything: (rows) => rows,
+  filter: (rows) => rows.where({ city: { in: ['Oslo', 'Århus'] } }).where(col('fare').gt(col('id'))),
+  lookup: (rows) => rows.where({ id: 37 }),
+  computed: (rows) =>
+    rows.select({ twice: col('fare').mul(2), town: col('city').lower(), text: col('id').cast('text') }),
+  totals: (rows) => rows.groupBy([], { ...TOTALS, mean: mean('id') }),
+  count: (rows) => rows.groupBy([], { rows: count() }),
+  'totals of no tablet': (rows) => rows.where({ id: { in: [] } }).groupBy([], TOTALS),
+  'rows of no tablet': (rows) => rows.where({ id: { in: [] } }),
+  groups: (rows) => rows.groupBy('city', TOTALS),
+  'distinct counts': (rows) => rows.groupBy('city', { ids: countDistinct('id'), total: sum('fare') }),
+  distinct: (rows) => rows.select(['city']).distinct(),
+  top: (rows) => rows.orderBy(...BY_FARE).limit(5, 2),
+  sorted: (rows) => rows.orderBy(...BY_FARE),
+  'join and group': (rows) => rows.join(COUNTRIES, { on: 'city' }).groupBy('country', TOTALS),
+  'join from the small side': (rows) => from(COUNTRIES).join(rows, { on: 'city' }).groupBy('country', TOTALS),
+  'join on the key': (rows) =>
+    rows.join(
+      [
+        { id: 37, tag: 'a' },
+        { id: 74, tag: 'b' },
+      ],
+      { on: 'id' },
+    ),
+  'left join on the key': (rows) => rows.join([{ id: 37, tag: 'a' }], { on: 'id', how: 'left', indicator: 'side' }),
+  'anti join on the key': (rows) => rows.join([{ id: 37 }, { id: null }], { on: 'id', how: 'anti', nullsEqual: true }),
+  'two joins': (rows) =>
+    rows
+      .join(COUNTRIES, { on: 'city', how: 'left' })
+      .join([{ country: 'Peru' }, { country: 'Norway' }], { on: 'country', how: 'semi' }),
+  'full join': (rows) => rows.join(COUNTRIES, { on: 'city', how: 'full' }),
+  'join to no rows': (rows) => rows.join(from(COUNTRIES).where({ city: 'Rome' }), { on: 'city', how: 'left' }),
+  'join to its own totals': (rows) => rows.join(rows.groupBy('city', { best: max('fare') }), { on: 'city' }),
+  'join to a table': (rows, right) =>
+    rows.join(right, { on: 'id', suffix: '2' }).groupBy('city2', { rows: count(), last: max('note2') }),
+  'first rows': (rows) => rows.limit(3),
+  'a group for each row': (rows) => rows.groupBy('note', { rows: count() }).where({ rows: { ne: 1 } }),
+  'sum of fares': (rows) => rows.groupBy([], { total: sum('fare') }),
+  misspelt: (rows) => rows.where({ nope: 1 }),
+  'bad cast': (rows) => rows.select({ number: col('city').cast('int32') }),
+};
