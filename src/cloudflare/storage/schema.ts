@@ -1,4 +1,4 @@
-// The SQLite tables of each kind of object. docs/workers.md says what they hold.
+// The SQLite tables of each kind of object. docs/sharded-operations.md says what they hold.
 
 /** The version of everything that an object stores. */
 export const FORMAT = 2;
