@@ -14,7 +14,7 @@ import { closeBrowser, testWith, toolPath, toolUrl, withPage } from './tools.js'
 
 const MANUAL = readFileSync(join(root, 'docs/runtimes.md'), 'utf8');
 const CODECS = ['BROTLI', 'GZIP', 'LZ4', 'LZ4_RAW', 'SNAPPY', 'UNCOMPRESSED', 'ZSTD'];
-const PASSED = { passed: 12, failures: [] };
+const PASSED = { passed: 21, failures: [] };
 const ISOLATION = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
 const CORS = {
   'access-control-allow-origin': '*',
@@ -33,7 +33,8 @@ const parquet = Object.fromEntries(
 const project = await install(await pack(), pinned('apache-arrow'));
 cpSync(new URL('app', import.meta.url), project, { recursive: true });
 cpSync(new URL('../support/reference.js', import.meta.url), join(project, 'reference.js'));
-mkdirSync(join(project, 'data'));
+for (const folder of ['data', 'spill']) mkdirSync(join(project, folder));
+writeFileSync(join(project, 'cities.csv'), 'id,city\n1,Zürich\n');
 for (const [name, bytes] of Object.entries(parquet)) writeFileSync(join(project, 'data', name), bytes);
 
 /** Calls `start` with the suite's setting while the Parquet files are served, and checks the report that it gives. */
@@ -59,7 +60,9 @@ const command =
   (file, ...args) =>
   async (setting) => {
     const env = { DENO_NO_UPDATE_CHECK: '1', DENO_DIR: join(project, '.deno'), DO_NOT_TRACK: '1' };
-    return JSON.parse(await run(project, file, [...args, 'command.js', JSON.stringify(setting)], env));
+    const report = JSON.parse(await run(project, file, [...args, 'command.js', JSON.stringify(setting)], env));
+    assert.equal(readdirSync(join(project, 'spill')), [], 'A query left its files behind.');
+    return report;
   };
 
 test('in Node', () =>
@@ -72,10 +75,17 @@ testWith('bun')('in Bun', () =>
   conforms({ threads: 2, folder: 'data' }, command(toolPath('.bin/bun'), '--no-install')),
 );
 
-testWith('deno')('in Deno, allowed only to read and to fetch', () =>
+testWith('deno')('in Deno, allowed only to read, to fetch and to write where it spills', () =>
   conforms(
     { threads: 2, folder: 'data' },
-    command(toolPath('.bin/deno'), 'run', '--no-prompt', '--allow-read', '--allow-net=127.0.0.1'),
+    command(
+      toolPath('.bin/deno'),
+      'run',
+      '--no-prompt',
+      '--allow-read',
+      '--allow-write=spill',
+      '--allow-net=127.0.0.1',
+    ),
   ),
 );
 
@@ -88,6 +98,7 @@ async function workerConforms(folder) {
     modulesRules: [{ type: 'CompiledWasm', include: ['**/*.wasm'] }],
     durableObjects: { TABLETS: { className: 'Tablet', useSQLite: true } },
     compatibilityDate: /compatibility date of\s+([\d-]+)/.exec(MANUAL)[1],
+    r2Buckets: ['SPILL'],
     host: '127.0.0.1',
     cf: false,
   });

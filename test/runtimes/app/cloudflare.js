@@ -6,7 +6,8 @@ export { Tablet } from 'arrow-join/cloudflare';
 
 export default {
   async fetch(request, env) {
-    if (request.method === 'POST') return Response.json(await runSuite(await request.json()));
+    if (request.method === 'POST')
+      return Response.json(await runSuite({ ...(await request.json()), bucket: env.SPILL }));
     const rows = toTable({ id: [1, 2] });
     const table = await ShardedTable.create(env.TABLETS, 'ids', { schema: rows.schema, keys: ['id'] });
     await table.insert(rows);

@@ -2,33 +2,30 @@
 // test/support/reference.js beside it, and uses nothing but the web platform.
 import { Int32, Table } from 'apache-arrow';
 import {
-  ArrowJoinError,
   collect,
+  crossJoin,
   isIn,
   JoinIndex,
   join,
+  joinAsOf,
   joinAsync,
   joinIndices,
+  joinRange,
+  joinRows,
   joinStream,
   MemoryTable,
   RangeRouter,
+  RowIndex,
   TabletRouter,
   toRows,
   toTable,
 } from 'arrow-join';
 import { receiveTable, sendTable } from 'arrow-join/ipc';
 import { openDataset } from 'arrow-join/parquet';
+import { refuses, same } from './expect.js';
+import { FILE_CHECKS } from './file-checks.js';
+import { QUERY_CHECKS } from './query-checks.js';
 import { KINDS, pairsIn, referencePairs, rowNumbers } from './reference.js';
-
-function same(actual, expected, what = 'the result') {
-  const [found, wanted] = [actual, expected].map((value) => `${JSON.stringify(value)}`);
-  if (found !== wanted) throw new Error(`${what} is ${found.slice(0, 200)}, not ${wanted.slice(0, 200)}`);
-}
-
-async function refuses(code, action) {
-  const error = await (async () => action())().catch((thrown) => thrown);
-  same(error instanceof ArrowJoinError ? error.code : `${error?.name}`, code, 'the error');
-}
 
 /** Keys that repeat, with a null now and then. */
 const keysOf = (rows, distinct, shape) =>
@@ -97,6 +94,36 @@ const CHECKS = {
     same([...isIn({ k: ['a', null, 'c'] }, { k: ['c'] }, { on: 'k' })], [false, null, true]);
   },
 
+  async plainRows() {
+    const [left, right] = [keysOf(1500, 401, text), keysOf(700, 523, text)];
+    const [leftRows, rightRows] = [left.map((k, l) => ({ k, l })), right.map((k, r) => ({ k, r }))];
+    const keys = [left, right].map((side) => side.map((key) => [key]));
+    for (const how of KINDS) {
+      for (const other of [rightRows, new RowIndex(rightRows, { on: 'k' })]) {
+        same(pairsIn(toTable(joinRows(leftRows, other, { on: 'k', how }))), referencePairs(...keys, { how }), how);
+      }
+    }
+    const when = new Date(0);
+    same(joinRows([{ k: 1 }], [{ k: 1n, when }], { on: 'k' })[0].when === when, true, 'passing a Date on');
+    await refuses('TYPE_MISMATCH', () => joinRows([{ k: 1 }], [{ k: 'a' }], { on: 'k' }));
+  },
+
+  asOfRangeAndCrossJoins() {
+    const left = { at: keysOf(400, 997, Number), l: rowNumbers(400) };
+    const starts = Array.from({ length: 150 }, (_, row) => (row * 37) % 991);
+    const right = { start: starts, end: starts.map((start, row) => start + (row % 20)), r: rowNumbers(150) };
+    const rightRowsWhere = (at, test) => (at === null ? [] : [...right.r].filter(test));
+    const latest = left.at.map(
+      (at) => rightRowsWhere(at, (r) => starts[r] <= at).sort((a, b) => starts[b] - starts[a])[0] ?? null,
+    );
+    same([...joinAsOf(left, right, { leftOn: 'at', rightOn: 'start' }).getChild('r')], latest, 'the as-of join');
+    const within = left.at.flatMap((at, l) =>
+      rightRowsWhere(at, (r) => starts[r] <= at && at < right.end[r]).map((r) => ({ l, r })),
+    );
+    same(toRows(joinRange(left, right, { left: 'at', right: ['start', 'end'] }).select(['l', 'r'])), within);
+    same(toRows(crossJoin({ a: [1, 2] }, { b: [3, 4] })).flatMap(Object.values), [1, 3, 1, 4, 2, 3, 2, 4]);
+  },
+
   async threads({ threads }) {
     const numbered = (rows, step) => rowNumbers(rows).map((row) => (row * step) % 150_001);
     const left = { k: numbered(200_000, 31), l: rowNumbers(200_000) };
@@ -148,6 +175,9 @@ const CHECKS = {
     if (folder) same((await (await openDataset(folder)).read()).numRows, urls.length * rows.length);
     else await refuses('INVALID_ARGUMENT', () => openDataset(new URL('file:///data.parquet')));
   },
+
+  ...FILE_CHECKS,
+  ...QUERY_CHECKS,
 
   async codeGeneration({ strict }) {
     // Shows that the checks above ran under the ban.
