@@ -20,7 +20,7 @@ export function isSpace(byte: u32): bool {
 }
 
 /** @inline */
-function isBlank(start: usize, end: usize): bool {
+export function isBlank(start: usize, end: usize): bool {
   let at = start;
   while (at < end && isSpace(load<u8>(at))) at++;
   return at === end;
@@ -110,6 +110,17 @@ export function locateCells(
   }
   store<i32>(startsPtr + (kept << 2), -1);
   return kept;
+}
+
+/** How many of `length` bytes are `byte`. */
+export function countByte(textPtr: usize, length: u32, byte: u8): u32 {
+  let count: u32 = 0;
+  let done: u32 = 0;
+  for (; done + 16 <= length; done += 16) {
+    count += popcnt(i8x16.bitmask(i8x16.eq(v128.load(textPtr + done), i8x16.splat(byte))));
+  }
+  for (; done < length; done++) count += u32(load<u8>(textPtr + done) === byte);
+  return count;
 }
 
 /** Copies in whole vectors, so up to 15 bytes past either end are touched. @inline */

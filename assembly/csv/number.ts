@@ -72,6 +72,23 @@ function survivesAsFloat(digits: u64, exponent: i32): bool {
   return errorInLastDigit <= (exponent !== 0 && reinterpret<u64>(nearest) << 12 === 0 ? 1.0 : 0.500001);
 }
 
+/**
+ * Most numbers are a minus or none, and then up to SAFE_DIGITS digits with at most one point between them. One vector
+ * shows that, with no loop. Gives what {@link describeNumber} would for a decimal point, or 0 for any other text. @inline
+ */
+export function describeShortNumber(start: usize, end: usize): u32 {
+  const first = start + usize(load<u8>(start) === MINUS);
+  const length = u32(end - first);
+  if (length - 1 >= u32(SAFE_DIGITS)) return 0;
+  const digits = i8x16.lt_u(i8x16.sub(v128.load(first), i8x16.splat(i8(ZERO))), i8x16.splat(10));
+  const others = ~u32(i8x16.bitmask(digits)) & ((1 << length) - 1);
+  const startsWithZero = load<u8>(first) === ZERO;
+  if (others === 0) return startsWithZero && end - start > 1 ? 0 : IS_NUMBER | FITS_INT64 | FITS_FLOAT64;
+  const point = ctz(others);
+  const isFraction = others === 1 << point && load<u8>(first + point) === POINT && point + 1 < length;
+  return isFraction && !(startsWithZero && point > 1) ? IS_NUMBER | IS_FRACTIONAL | FITS_FLOAT64 : 0;
+}
+
 /** Describes the text in [start, end), which is not empty, as a number whose decimal mark is `mark`. 0 if it is none. */
 export function describeNumber(start: usize, end: usize, mark: u32): u32 {
   const sign = u32(load<u8>(start));

@@ -18,10 +18,11 @@ import {
   ZONED_TIME,
 } from '../../src/io/csv/infer/readings';
 import { clearBit, getBit } from '../column/bits';
-import { copyCell, isSpace } from './cells';
+import { copyCell, isBlank, isSpace } from './cells';
 import {
   COMMA,
   describeNumber,
+  describeShortNumber,
   FITS_FLOAT64,
   FITS_INT64,
   IS_FRACTIONAL,
@@ -57,7 +58,7 @@ function isNotFinite(start: usize, end: usize): bool {
 function describeCell(start: usize, end: usize, wanted: u32): u32 {
   let bits: u32 = HAS_VALUE;
   if (wanted & (INTEGER | POINT_INTEGER | POINT_FLOAT)) {
-    const number = describeNumber(start, end, POINT);
+    const number = describeShortNumber(start, end) || describeNumber(start, end, POINT);
     if (number & FITS_INT64 && !(number & IS_GROUPED)) {
       return bits | INTEGER | POINT_INTEGER | COMMA_INTEGER | (number & FITS_FLOAT64 ? POINT_FLOAT | COMMA_FLOAT : 0);
     }
@@ -113,6 +114,14 @@ function writePlainNumber(start: usize, end: usize, mark: u32, outPtr: usize): u
     else store<u8>(out++, byte === mark ? POINT : byte === POINT ? COMMA : byte);
   }
   return out;
+}
+
+/** Clears the validity of the cells that hold nothing but spaces. */
+export function clearBlank(offsetsPtr: usize, valuesPtr: usize, validityPtr: usize, rows: u32): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    const start = valuesPtr + load<u32>(offsetsPtr + (row << 2));
+    if (isBlank(start, valuesPtr + load<u32>(offsetsPtr + (row << 2), 4))) clearBit(validityPtr, row);
+  }
 }
 
 /**

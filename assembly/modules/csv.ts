@@ -1,3 +1,3 @@
-export { clearListed, gatherCells, locateCells } from '../csv/cells';
-export { surveyCells, tidyCells } from '../csv/survey';
+export { clearListed, countByte, gatherCells, locateCells } from '../csv/cells';
+export { clearBlank, surveyCells, tidyCells } from '../csv/survey';
 export { writeRows } from '../csv/write';

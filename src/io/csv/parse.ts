@@ -33,7 +33,7 @@ export function* loadFlat(scope: Scope, name: string, data: Data): Work<Resident
 }
 
 /** A copy in which blank cells are null, and numbers have a decimal point and no separators. */
-function tidy(scope: Scope, text: Resident, mark: string | undefined): Resident {
+function tidy(scope: Scope, text: Resident, mark?: string): Resident {
   const { offsets, values, validity, length } = text;
   const out = allocateText(scope, text.shape.name, length, scope.word(offsets, length));
   scope.copy(out.validity, validity, bitmapBytes(length));
@@ -43,19 +43,28 @@ function tidy(scope: Scope, text: Resident, mark: string | undefined): Resident 
   return out;
 }
 
+/** The same text, with its blank cells null. The cast kernels pass over the spaces around the others. */
+function withoutBlanks(scope: Scope, text: Resident): Resident {
+  const { offsets, values, length } = text;
+  const validity = scope.alloc(bitmapBytes(length));
+  scope.copy(validity, text.validity, bitmapBytes(length));
+  scope.use(csvModule).clearBlank(offsets, values, validity, length);
+  return { ...text, validity };
+}
+
 /** Values of a field that is not a dictionary. */
 function* parseFlat(scope: Scope, text: Resident, field: Field, reading: Reading, refuse: Refuse): Work<Resident> {
   const { name, type } = field;
   const { mark, dateFormat } = reading;
   if (familyOf(type) === 'text') return { ...text, shape: flatShape(name, type) };
-  let plain = tidy(scope, text, mark);
   if (type.typeId === Type.Null || (familyOf(type) === 'bytes' && !isUuid(field))) {
     // A cast would take the text's own bytes, but bytes are written as base64.
-    const scalars = cellTexts(scope, plain).map((cell, row) =>
+    const scalars = cellTexts(scope, tidy(scope, text)).map((cell, row) =>
       cell === null ? null : (toScalar(cell, type) ?? refuse(row)),
     );
     return yield* loadFlat(scope, name, fromScalars(scalars, type));
   }
+  let plain = mark || dateFormat ? tidy(scope, text, mark) : withoutBlanks(scope, text);
   if (dateFormat) {
     const dates = cellTexts(scope, plain).map((cell) => cell && (dateFormat.toIso(cell) ?? cell));
     plain = yield* loadFlat(scope, name, fromValues(dates, text.shape.type, name));

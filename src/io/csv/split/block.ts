@@ -5,25 +5,23 @@ import { fail, show } from '../../../base/errors.js';
 import { Resident } from '../../../column/resident.js';
 import { flatShape } from '../../../column/shape.js';
 import { bitmapBytes, type Ptr, type Scope } from '../../../engine/scope.js';
-import { checkQuotes, type Layout } from './layout.js';
+import { type CellLengths, measureCells } from './cell-lengths.js';
+import type { Layout } from './layout.js';
 import { countLines, type TextWindow } from './text-window.js';
-import { terminated, tokenise } from './tokenise.js';
+import { tokenise } from './tokenise.js';
 
 const CELL_BYTES = 8;
 const TEXT = new Utf8();
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
-/** Writes each row's count of cells and their lengths. */
-function writeLengths(scope: Scope, rows: readonly string[][]): Ptr {
-  let count = rows.length;
-  for (const row of rows) count += row.length;
-  const ptr = scope.alloc(count * 4);
-  const words = scope.words(ptr, count);
+function loadLengths(scope: Scope, { pieces, rows, cells }: CellLengths): Ptr {
+  const ptr = scope.alloc((rows + cells) * 4);
+  const words = scope.words(ptr, rows + cells);
   let at = 0;
-  for (const row of rows) {
-    words[at++] = row.length;
-    for (let cell = 0; cell < row.length; cell++) words[at++] = row[cell].length;
+  for (const piece of pieces) {
+    words.set(piece, at);
+    at += piece.length;
   }
   return ptr;
 }
@@ -53,6 +51,8 @@ export function cellTexts(scope: Scope, column: Resident): (string | null)[] {
 /** Some whole rows of a file, less the empty ones. Its memory is in the scope that it was made with. */
 export class Block {
   readonly rows: number;
+  /** The lines of the file that it takes up. */
+  readonly lines: number;
   /** Whether the file ends with it. */
   readonly isLast: boolean;
   readonly #layout: Layout;
@@ -62,8 +62,8 @@ export class Block {
   readonly #cells: Ptr;
   readonly #rowStarts: Ptr;
 
-  /** `rows` are the tokeniser's for `text`, which is the start of `window`. */
-  constructor(scope: Scope, layout: Layout, window: TextWindow, text: string, rows: readonly string[][]) {
+  constructor(scope: Scope, layout: Layout, window: TextWindow, lengths: CellLengths) {
+    const { text, rows, cells } = lengths;
     const { names, width, delimiter, newline, isPadded } = layout;
     this.isLast = window.isLast;
     this.#layout = layout;
@@ -71,27 +71,28 @@ export class Block {
     this.#firstLine = window.line;
     this.#bytes = encoder.encode(text);
     scope.hold(this.#bytes.length);
-    // One row more than those of the right width, because a row's cells are written before it is judged.
-    const mostRows = rows.reduce((count, row) => count + Number(row.length === width), 1);
+    // One row more than can have the right width, because a row's cells are written before it is judged.
+    const mostRows = Math.min(rows, Math.floor(cells / Math.max(width, 1))) + 1;
     this.#cells = scope.alloc(mostRows * names.length * CELL_BYTES);
     this.#rowStarts = scope.alloc(mostRows * 4);
     const delimiterBytes = encoder.encode(delimiter);
-    this.rows = scope
-      .use(csvModule)
-      .locateCells(
-        scope.copyOf(this.#bytes),
-        this.#bytes.length === text.length,
-        writeLengths(scope, rows),
-        rows.length,
-        width,
-        names.length,
-        scope.copyOf(delimiterBytes),
-        delimiterBytes.length,
-        newline.charCodeAt(0),
-        isPadded,
-        this.#cells,
-        this.#rowStarts,
-      );
+    const kernels = scope.use(csvModule);
+    const textPtr = scope.copyOf(this.#bytes);
+    this.lines = kernels.countByte(textPtr, this.#bytes.length, newline.charCodeAt(0));
+    this.rows = kernels.locateCells(
+      textPtr,
+      this.#bytes.length === text.length,
+      loadLengths(scope, lengths),
+      rows,
+      width,
+      names.length,
+      scope.copyOf(delimiterBytes),
+      delimiterBytes.length,
+      newline.charCodeAt(0),
+      isPadded,
+      this.#cells,
+      this.#rowStarts,
+    );
     if ((scope.word(this.#rowStarts, this.rows) | 0) >= 0) this.#refuseRagged();
   }
 
@@ -129,12 +130,10 @@ export class Block {
 /** The next block of a file, in `scope`. It may have no rows. */
 export async function readBlock(scope: Scope, window: TextWindow, layout: Layout): Promise<Block> {
   for (await window.fill(); ; await window.grow()) {
-    const text = terminated(window, layout.newline);
-    const tokens = tokenise(text, layout, window.isLast);
-    checkQuotes(tokens, window, layout.newline);
-    if (tokens.length === 0 && !window.isLast) continue;
-    const block = new Block(scope, layout, window, text.slice(0, tokens.length), tokens.rows);
-    window.advance(tokens.length, layout.newline);
+    const lengths = measureCells(window, layout);
+    if (lengths.rows === 0 && !window.isLast) continue;
+    const block = new Block(scope, layout, window, lengths);
+    window.advance(lengths.text.length, block.lines);
     return block;
   }
 }

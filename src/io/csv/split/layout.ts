@@ -46,10 +46,10 @@ function findHeader({ rows, width }: Sample): number {
   return 0;
 }
 
-/** Refuses rows with a misplaced quote. `text` starts where the window does. */
-export function checkQuotes({ error }: Tokens, window: TextWindow, newline: string): void {
+/** Refuses rows with a misplaced quote. The tokens begin at `start` in the window. */
+export function checkQuotes({ error }: Tokens, window: TextWindow, newline: string, start = 0): void {
   if (!error) return;
-  const line = window.line + countLines(window.text.slice(0, error.index), newline);
+  const line = window.line + countLines(window.text.slice(0, start + (error.index as number)), newline);
   fail(
     'BAD_DATA',
     error.code === 'MissingQuotes'
@@ -64,11 +64,11 @@ async function skipLines(window: TextWindow, newline: string, count: number): Pr
   for (let left = count; ; ) {
     const end = window.text.indexOf(newline) + 1;
     if (end > 0 && (left > 0 || /^[\s,;|]*$/.test(window.text.slice(0, end)))) {
-      window.advance(end, newline);
+      window.advance(end, 1);
       left--;
     } else if (end > 0) return;
     else if (!window.isLast) await window.grow();
-    else return left > 0 ? window.advance(window.text.length, newline) : undefined;
+    else return left > 0 ? window.advance(window.text.length, 0) : undefined;
   }
 }
 
@@ -130,7 +130,7 @@ export async function readLayout(window: TextWindow, options: CsvOptions): Promi
     );
   }
   checkSize(0, headerRow.cells.length);
-  window.advance(above.length, newline);
+  window.advance(above.length, countLines(window.text.slice(0, above.length), newline));
   const isPadded = options.delimiter === undefined && (headerRow.isPadded || delimiter.endsWith(' '));
   return { delimiter, newline, isPadded, ...fitHeader(headerRow, sample) };
 }

@@ -1,7 +1,7 @@
 import { fail, show } from '../../../base/errors.js';
 import type { Scope } from '../../../engine/scope.js';
 
-/** The characters tokenised at once. A block's strings then die young, and a call stops soon after an abort. */
+/** The characters in a block, which becomes one batch. A call stops within a block of an abort. */
 const BLOCK_CHARACTERS = 2 ** 18;
 /** What a block is counted as holding for each character: the text, and the tokeniser's strings and arrays. */
 const BYTES_PER_CHARACTER = 8;
@@ -72,9 +72,9 @@ export class TextWindow {
     return this.#resize(Math.min(MAX_ROW_CHARACTERS, Math.max(this.#blockCharacters, this.text.length * 2)), what);
   }
 
-  /** Drops the first `length` characters. */
-  advance(length: number, newline: string): void {
-    this.line += countLines(this.text.slice(0, length), newline);
+  /** Drops the first `length` characters, which hold `lines` line breaks. */
+  advance(length: number, lines: number): void {
+    this.line += lines;
     this.text = this.text.slice(length);
     this.#decoded = this.#decoded.slice(length);
   }
