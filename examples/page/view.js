@@ -82,7 +82,8 @@ export function showComparison({ rows, ours, theirs }) {
     outcome = `found ${counted(theirs.numRows, 'row')} and not ${ours.numRows.toLocaleString('en-US')}, so it is not timed`;
   } else if (!outcome) {
     drawBars('#times', { 'arrow-join': ours.ms, 'Map join': theirs.ms });
-    outcome = `took ${(theirs.ms / ours.ms).toFixed(1)} times as long. Each ran once, on one thread`;
+    const pace = theirs.ms > ours.ms ? `took ${(theirs.ms / ours.ms).toFixed(1)} times as long` : 'was quicker';
+    outcome = `${pace}. Each ran once, on one thread`;
   }
   $('#comparison').textContent = `${scope}, a join on a JavaScript Map ${outcome}.`;
 }
