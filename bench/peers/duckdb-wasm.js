@@ -12,8 +12,11 @@ export async function openDuckDb() {
   return connection;
 }
 
-/** A connection to DuckDB-Wasm's quickest form in Node: the blocking build, with WebAssembly exceptions. */
-export async function openDuckDbWasm() {
+/**
+ * A connection to DuckDB-Wasm's quickest form in Node: the blocking build, with WebAssembly exceptions.
+ * It can read `files`, which are bytes by name.
+ */
+export async function openDuckDbWasm(files = {}) {
   const duckdb = require('@duckdb/duckdb-wasm/dist/duckdb-node-blocking.cjs');
   const bundle = (name) => ({ mainModule: require.resolve(`@duckdb/duckdb-wasm/dist/duckdb-${name}.wasm`) });
   const database = await duckdb.createDuckDB(
@@ -22,6 +25,7 @@ export async function openDuckDbWasm() {
     duckdb.NODE_RUNTIME,
   );
   await database.instantiate();
+  for (const [name, bytes] of Object.entries(files)) database.registerFileBuffer(name, bytes);
   const connection = database.connect();
   connection.query('SET autoinstall_known_extensions = false; SET autoload_known_extensions = false');
   connection.query(SETTINGS);
