@@ -29,7 +29,7 @@ export interface Sample extends Separators {
 
 /** LF, which serves for CRLF too, unless more lines end in CR alone. */
 export function findNewline(text: string): Separators['newline'] {
-  if (!/\r(?![\r\n])/.test(text)) return '\n';
+  if (!text.includes('\r') || !/\r(?![\r\n])/.test(text)) return '\n';
   const unquoted = text.replace(/"[^"]*"/g, '_');
   return unquoted.split(/\r(?![\r\n])/).length > unquoted.split('\n').length ? '\r' : '\n';
 }
