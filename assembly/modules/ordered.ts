@@ -11,7 +11,7 @@ export {
   pairWords,
   rankEnds,
 } from '../join/ordered/range';
-export { countBuckets, mergeKeys, searchBack, searchBuckets } from '../join/ordered/search';
+export { anyBefore, countBuckets, mergeKeys, searchBack, searchBuckets } from '../join/ordered/search';
 export {
   dropEmpty,
   findRanks,

@@ -70,7 +70,13 @@ async function duckDbNative(workload) {
 
 /** Polars needs both sides in order, so it sorts them unless they are known to be. */
 function polarsAsOf(left, right, { sorted, options: { leftOn, rightOn, by } }) {
-  const join = (l, r) => (sorted ? l : l.sort(leftOn)).joinAsof(sorted ? r : r.sort(rightOn), { leftOn, rightOn, by });
+  const join = (l, r) =>
+    (sorted ? l : l.sort(leftOn)).joinAsof(sorted ? r : r.sort(rightOn), {
+      leftOn,
+      rightOn,
+      by,
+      checkSortedness: false,
+    });
   return [() => join(left, right), () => join(left.lazy(), right.lazy()).collectSync()];
 }
 

@@ -9,7 +9,8 @@
 //
 // A node's parent is the nearest node before it that ends later, so going to the parent passes only intervals that
 // have ended too. Its jump is an ancestor further up, spaced like the digits of a skew-binary number, so that even
-// deep nesting takes a logarithmic number of steps for each match.
+// deep nesting takes a logarithmic number of steps for each match. From a match, too, the parent is next, unless a node
+// between the two has not ended.
 import { WARMED_ROWS, warmAt } from '../../engine/warm';
 
 const NODE_SHIFT: u32 = 4;

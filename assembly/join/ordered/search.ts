@@ -124,8 +124,15 @@ export function searchBuckets(
   }
 }
 
-/** Searches back from places that are at or after the results, in steps logarithmic in the distance. */
-export function searchBack(wordsPtr: usize, placesPtr: usize, keysPtr: usize, rows: u32, outPtr: usize): void {
+/** Searches back from places that are at or after the results, and are usually close to them. */
+export function searchBack(
+  wordsPtr: usize,
+  count: u32,
+  placesPtr: usize,
+  keysPtr: usize,
+  rows: u32,
+  outPtr: usize,
+): void {
   for (let row: u32 = 0; row < rows; row++) {
     if (row % WARMED_ROWS == 0)
       warmWindows(wordsPtr - WINDOW * 8, placesPtr + (row << 2), min(WARMED_ROWS, rows - row));
@@ -133,10 +140,20 @@ export function searchBack(wordsPtr: usize, placesPtr: usize, keysPtr: usize, ro
     const start = max(load<u32>(placesPtr + (row << 2)), WINDOW) - WINDOW;
     let place = start + countLess(wordsPtr, start, key);
     if (place == start) {
-      let reach = WINDOW;
-      while (reach < start && load<i64>(wordsPtr + ((start - reach) << 3)) >= key) reach <<= 1;
-      place = bisect(wordsPtr, start - min(reach, start), start, key);
+      const near = start - min(start, NEAR_MOVES * WINDOW);
+      // A search of all the words starts with the same few for every key, which stay in the cache.
+      const far = near > 0 && load<i64>(wordsPtr + (near << 3)) >= key;
+      place = bisect(wordsPtr, far ? 0 : near, far ? count : start, key);
     }
     store<u32>(outPtr + (row << 2), place);
+  }
+}
+
+/** Replaces each place with 0 if a word before it is at least its key, and otherwise with -1. */
+export function anyBefore(wordsPtr: usize, placesPtr: usize, keysPtr: usize, rows: u32): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    const place = load<u32>(placesPtr + (row << 2));
+    const less = load<i64>(wordsPtr + (place << 3) - 8) < load<i64>(keysPtr + (row << 3));
+    store<i32>(placesPtr + (row << 2), -(i32(less) | i32(place == 0)));
   }
 }

@@ -25,10 +25,24 @@ interface RangeIndex {
   readonly starts: SortedBounds;
   /** The ends' words, in order. */
   readonly ends: Ptr;
+  readonly count: number;
+  /** 0 if the matches are never listed. */
   readonly nodes: Ptr;
 }
 
-function* indexIntervals(home: Scope, { values, axis, groups }: Prepared): Work<RangeIndex> {
+function* linkIntervals(home: Scope, byStart: Ptr, byEnd: Ptr, rows: number): Work<Ptr> {
+  const jumpBytes = Math.ceil((rows + 1) / 4) * NODE_BYTES;
+  const nodes = home.alloc(jumpBytes + (rows + 1) * NODE_BYTES) + jumpBytes;
+  const depths = home.alloc((rows + 1) * 4);
+  home.write(at(nodes, -1), FIRST_NODE, 0, FIRST_NODE.byteLength);
+  home.setWord(depths, 0, 0);
+  yield* inSteps(rows, (rank, size) => kernel('rankEnds', byEnd, rank, rank + size, nodes));
+  yield* inSteps(rows, (place, size) => kernel('linkNodes', byStart, place, place + size, depths, nodes));
+  home.free(depths);
+  return nodes;
+}
+
+function* indexIntervals(home: Scope, { values, axis, groups }: Prepared, listed: boolean): Work<RangeIndex> {
   const { rows, count } = values;
   const scratch = home.child();
   const { bounds: starts, order: byStart } = yield* sortBounds(home, axis, values, groups);
@@ -42,21 +56,17 @@ function* indexIntervals(home: Scope, { values, axis, groups }: Prepared): Work<
     scratch.free(byRow);
   }
   const byEnd = yield* sortWords(scratch, ends, rows);
-  const jumpBytes = Math.ceil((rows + 1) / 4) * NODE_BYTES;
-  const nodes = home.alloc(jumpBytes + (rows + 1) * NODE_BYTES) + jumpBytes;
-  const depths = scratch.alloc((rows + 1) * 4);
-  home.write(at(nodes, -1), FIRST_NODE, 0, FIRST_NODE.byteLength);
-  home.setWord(depths, 0, 0);
-  yield* inSteps(rows, (rank, size) => kernel('rankEnds', byEnd, rank, rank + size, nodes));
-  yield* inSteps(rows, (place, size) => kernel('linkNodes', byStart, place, place + size, depths, nodes));
+  const nodes = listed ? yield* linkIntervals(home, byStart, byEnd, rows) : 0;
   scratch.close();
   home.free(byStart);
-  return { axis, starts, ends, nodes };
+  return { axis, starts, ends, count: rows, nodes };
 }
 
 export class RangeMatcher implements Matcher {
   readonly #right: OrderedSide<RangeIndex>;
-  readonly #how: NonNullable<RangeOptions['how']>;
+  readonly #keep: Matches['keep'];
+  /** False for a semi or anti join, which asks only whether a row has a match. */
+  readonly #listed: boolean;
   /** Whether it is a match when the right's start equals the left's end, and when its end equals the left's start. */
   readonly #startMayTouch: boolean;
   readonly #endMayTouch: boolean;
@@ -65,10 +75,13 @@ export class RangeMatcher implements Matcher {
     const { closed = 'left', nullsEqual = false, how = 'inner' } = options;
     const holds = (side: readonly string[], end: 'left' | 'right'): boolean =>
       side.length === 1 || closed === 'both' || closed === end;
-    this.#how = how;
+    this.#keep = KEEP[how];
+    this.#listed = how === 'inner' || how === 'left';
     this.#startMayTouch = holds(ordered.right, 'left') && holds(ordered.left, 'right');
     this.#endMayTouch = holds(ordered.right, 'right') && holds(ordered.left, 'left');
-    this.#right = new OrderedSide(scope, right, { ordered, nullsEqual, closed: closed === 'both' }, indexIntervals);
+    this.#right = new OrderedSide(scope, right, { ordered, nullsEqual, closed: closed === 'both' }, (home, prepared) =>
+      indexIntervals(home, prepared, this.#listed),
+    );
   }
 
   *#searchStep(
@@ -83,32 +96,32 @@ export class RangeMatcher implements Matcher {
     const alike = count === rows && this.#startMayTouch !== this.#endMayTouch;
     const firstKeys = alike ? lastKeys : yield* placeLeft(scope, index.axis, values, words, !this.#endMayTouch);
     yield* index.starts.countBefore(scope, values, lastKeys, at(begun, start));
+    if (!this.#listed) yield kernel('anyBefore', index.ends, at(begun, start), firstKeys, rows);
     // The two counts differ by the row's matches, which are few unless the output is large too.
-    yield kernel('searchBack', index.ends, at(begun, start), firstKeys, rows, at(ended, start));
+    else yield kernel('searchBack', index.ends, index.count, at(begun, start), firstKeys, rows, at(ended, start));
   }
 
   *match(scope: Scope, left: JoinSide, batchRows: number): Work<Matches> {
     const rows = left.frame.numRows;
-    const keep = KEEP[this.#how];
-    const [begun, ended] = [scope.alloc(rows * 4), scope.alloc(rows * 4)];
+    const keep = this.#keep;
+    const [begun, ended] = [scope.alloc(rows * 4), this.#listed ? scope.alloc(rows * 4) : 0];
     const index = yield* this.#right.search(scope, left, (scratch, built, step) =>
       this.#searchStep(scratch, built, step, begun, ended),
     );
-    if (index && (this.#how === 'inner' || this.#how === 'left')) {
+    // Where one match a row is all that there is, or all that matters, it takes the place of the row's count.
+    const ids = begun;
+    if (!index) yield* fillBlock(ids, rows * 4, 0xff);
+    else if (this.#listed) {
       const overlaps: Overlaps = { nodes: index.nodes, begun, ended, rows, least: Number(keep === 'all') };
       const largest = scope.filled(4, 0);
       const total = yield* inSteps(rows, (row, size) =>
         kernel('countOverlaps', at(begun, row), at(ended, row), size, overlaps.least, largest),
       );
       if (scope.word(largest) > 1) return new OverlapMatches(scope, overlaps, total, batchRows);
+      yield* inSteps(rows, (row, size) =>
+        kernel('anyOverlap', index.nodes, at(begun, row), at(ended, row), size, at(ids, row)),
+      );
     }
-    // One match a row is all that there is, or all that matters.
-    const ids = begun;
-    yield* index
-      ? inSteps(rows, (row, size) =>
-          kernel('anyOverlap', index.nodes, at(begun, row), at(ended, row), size, at(ids, row)),
-        )
-      : fillBlock(ids, rows * 4, 0xff);
     scope.free(ended);
     return yield* countMatches({ side: 'left', keep, ids, rows }, batchRows);
   }

@@ -46,6 +46,10 @@ for (const [name, draw] of Object.entries(SPREADS)) {
       const shared = { by: 'k', how: 'inner', columns: ['row', 'row_right'] };
       const latest = matchesIn(joinAsOf(left, right, { on: 'from', ...shared }));
       const overlaps = matchesIn(joinRange(left, right, { left: ['from', 'to'], right: ['from', 'to'], ...shared }));
+      const [semi, anti] = ['semi', 'anti'].map((how) => {
+        const options = { left: ['from', 'to'], right: ['from', 'to'], by: 'k', how };
+        return new Set(joinRange(left, right, options).getChild('row').toArray());
+      });
       for (let l = 0; l < LEFT_ROWS; l += CHECKED) {
         const [key, from, to] = [left.k[l], left.from[l], left.to[l]];
         const [last, met] = [[], []];
@@ -57,6 +61,7 @@ for (const [name, draw] of Object.entries(SPREADS)) {
         }
         assert.equal(latest.get(l) ?? [], last, `as-of, row ${l}`);
         assert.equal(overlaps.get(l) ?? [], met, `range, row ${l}`);
+        assert.equal([semi.has(l), anti.has(l)], [met.length > 0, met.length === 0], `semi and anti, row ${l}`);
       }
     });
   }
