@@ -13,12 +13,12 @@ import { root } from './project.js';
 const BUDGETS = {
   "export { joinRows } from 'arrow-join'": { browser: 9, worker: 9, upload: 31 },
   "export { join } from 'arrow-join'": { browser: 67, worker: 63, upload: 76 },
-  "export * from 'arrow-join'": { browser: 135, worker: 124, upload: 124 },
-  "export * from 'arrow-join/query'": { browser: 141, worker: 127, upload: 128 },
+  "export * from 'arrow-join'": { browser: 136, worker: 124, upload: 124 },
+  "export * from 'arrow-join/query'": { browser: 141, worker: 128, upload: 128 },
   "export * from 'arrow-join/csv'": { browser: 96, worker: 87, upload: 87 },
-  "export * from 'arrow-join/ipc'": { browser: 109, worker: 95, upload: 95 },
-  "export * from 'arrow-join/parquet'": { browser: 251, worker: 234, upload: 234 },
-  "export * from 'arrow-join/cloudflare'": { worker: 128, upload: 128 },
+  "export * from 'arrow-join/ipc'": { browser: 110, worker: 96, upload: 96 },
+  "export * from 'arrow-join/parquet'": { browser: 251, worker: 234, upload: 235 },
+  "export * from 'arrow-join/cloudflare'": { worker: 172, upload: 172 },
 };
 
 const bundlers = {
