@@ -11,7 +11,7 @@ import { damaged, ENCRYPTED, natural } from './damage.js';
 import { type Thrift, text } from './element.js';
 import { type RangeIndex, readRangeIndex } from './pandas.js';
 import { buildSchema, type FileSchema, type Leaf } from './schema.js';
-import { type Provenance, readStatistics, type Statistics } from './statistics.js';
+import { type Provenance, readChunkStatistics, type Statistics } from './statistics.js';
 import { readThrift, splitList } from './thrift.js';
 
 /** Rough sizes on the JavaScript heap, for `maxMemory` and the cache. */
@@ -90,7 +90,7 @@ function readChunk(column: Thrift, leaf: Leaf, dataEnd: number, provenance: Prov
     end: start + natural(meta.field_7, "a column's size", dataEnd - start),
     codec: CompressionCodecs[meta.field_4],
     entries: natural(meta.field_5, "a column's count of values", MAX_ROWS),
-    statistics: readStatistics(meta.field_12, leaf, provenance),
+    statistics: readChunkStatistics(meta.field_12, leaf, provenance),
     coded: isCoded(meta),
     columnIndex: optionalRange(column.field_6, column.field_7, dataEnd),
     offsetIndex: optionalRange(column.field_4, column.field_5, dataEnd),

@@ -12,8 +12,7 @@ export interface Statistics {
   readonly nans?: number | undefined;
 }
 
-/** Statistics that promise nothing. */
-export const NONE: Statistics = {};
+const NONE: Statistics = {};
 /** Before it was renamed, this writer compared the bytes of decimals wrongly. */
 const OLD_PARQUET_CPP = /^parquet-cpp version/;
 
@@ -62,4 +61,12 @@ export function readStatistics(raw: Thrift, leaf: Leaf, { orders, writer }: Prov
   const mayBeCut = width === 0 && type.typeId !== Type.Decimal && raw.field_7 !== true;
   const above = mayBeCut ? abovePrefix(max, type.typeId === Type.Utf8) : max;
   return { nulls: counts.nulls, nans: counts.nans, min, max: above };
+}
+
+/** The same for a whole chunk. Polars bounds only those pages of floats that have no NaN, and then the chunk by those. */
+export function readChunkStatistics(raw: Thrift, leaf: Leaf, provenance: Provenance): Statistics {
+  const statistics = readStatistics(raw, leaf, provenance);
+  const { nulls, nans } = statistics;
+  const isPartial = leaf.type.typeId === Type.Float && nans !== 0 && provenance.writer.startsWith('Polars');
+  return isPartial ? { nulls, nans } : statistics;
 }

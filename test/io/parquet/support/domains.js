@@ -93,6 +93,13 @@ export const DOUBTFUL = [
     'melon',
   ],
   ['text bounded in signed order', withBounds('STRING', ['a', 'aé', 'ab'], oldBounds(text('a'), text('ab'))), 'aé'],
+  [
+    'floats that Polars bounded without the page that has a NaN',
+    withBounds('DOUBLE', [1, Number.NaN, 4], bounds(FOUR, FOUR), (footer) =>
+      Object.assign(footer, { field_6: text('Polars') }),
+    ),
+    1,
+  ],
   ['bounds of the wrong width', withBounds('DOUBLE', [1, 9], bounds(text('a'), text('b'))), 9],
   [
     'bounds in an unknown order',
