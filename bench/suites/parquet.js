@@ -1,18 +1,28 @@
-// Opening many remote files, skipping by a join's keys, and decoding.
+// Opening many remote files, skipping by a join's keys and by indexes, and decoding.
 import { ok } from 'node:assert';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { tableFromIPC } from 'apache-arrow';
-import { collect, join, toRows } from 'arrow-join';
-import { FooterCache, openDataset } from 'arrow-join/parquet';
-import { parquetMetadata, parquetRead } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
+import { collect, join as joinTables, toRows } from 'arrow-join';
+import { FooterCache, openDataset, writeParquet } from 'arrow-join/parquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
-import wasm from 'parquet-wasm/node';
+import { openDuckDb } from '../peers/duckdb-wasm.js';
+import { HAVE_PEERS } from '../support/isolate.js';
 import { figure, measure, ratio } from '../support/measure.js';
+import { PARQUET_READERS, STEPS } from '../support/parquet-readers.js';
 import { seeded } from '../support/random.js';
+import { measureApart } from '../support/remote.js';
+import { permutation } from '../workloads/tables.js';
+import { HAVE_TPCH, tpchTables } from '../workloads/tpch.js';
 
+const FLIGHTS = new URL('../data/flights-3m.parquet', import.meta.resolve('vega-datasets'));
+const READERS_URL = import.meta.resolve('../support/parquet-readers.js');
+const TPCH_COPIES = 50;
+const LOOKUP_ROWS = 1_000_000;
 const FILES = 684;
 const LATENCY_MS = 50;
 const CONCURRENCIES = [4, 8, 16, 32, 64, 128];
@@ -91,7 +101,7 @@ async function skipping(scale) {
       'Dataset.join': () =>
         collect(dataset.join(keys, { on: 'id', onScanStats: (each) => (stats['Dataset.join'] = each) })),
       'read, then join': async () =>
-        join(await dataset.read({ onStats: (each) => (stats['read, then join'] = each) }), keys, { on: 'id' }),
+        joinTables(await dataset.read({ onStats: (each) => (stats['read, then join'] = each) }), keys, { on: 'id' }),
     },
     { digest: toRows },
   );
@@ -108,60 +118,102 @@ async function skipping(scale) {
   };
 }
 
-/** A hash of every value in order, with a timestamp as its milliseconds. */
-function digestOf(columns) {
-  return columns.map((values) => {
-    let hash = 0;
-    for (const value of values) {
-      const number = typeof value === 'string' ? Number.parseInt(value, 36) : Number(value);
-      hash = (Math.imul(hash, 31) + (number | 0)) | 0;
-    }
-    return hash;
-  });
+/** One row out of a single large row group, whose file has a page index and a Bloom filter. */
+async function lookup(scale) {
+  const rows = Math.ceil(LOOKUP_ROWS * scale);
+  const next = seeded(1);
+  const codes = permutation(rows, 3).map((code) => 2 * code);
+  const columnData = [
+    { name: 'id', type: 'INT32', data: Int32Array.from({ length: rows }, (_, i) => i), columnIndex: true },
+    { name: 'code', type: 'INT32', data: codes, bloomFilter: true },
+    ...[1, 2, 3, 4].map((i) => ({
+      name: `amount${i}`,
+      type: 'DOUBLE',
+      data: Float64Array.from({ length: rows }, () => next(2 ** 32) / 7),
+    })),
+  ];
+  const file = new Uint8Array(parquetWriteBuffer({ columnData, rowGroupSize: rows, pageSize: 2 ** 16 }));
+  const [on, off] = await Promise.all([true, false].map((statistics) => openDataset(file, { statistics })));
+  const filters = {
+    'A sorted id': { id: rows >> 1 },
+    'A code in no order': { code: codes[rows >> 1] },
+    'A code that is absent': { code: codes[rows >> 1] + 1 },
+  };
+  const lines = [];
+  for (const [name, where] of Object.entries(filters)) {
+    let stats;
+    const times = await measure(
+      { on: () => on.read({ where, onStats: (each) => (stats = each) }), off: () => off.read({ where }) },
+      { digest: toRows },
+    );
+    const share = `${figure((100 * stats.bytes) / file.length)}%`;
+    lines.push([name, stats.requests, share, figure(times.on), ratio(times.off / times.on)]);
+  }
+  return {
+    title: `Finding one row in a row group of ${rows.toLocaleString('en-US')}`,
+    columns: ['Filter', 'Requests', 'Share of the file read', 'ms', 'Against statistics: false'],
+    rows: lines,
+  };
 }
 
-async function flights(scale) {
-  let bytes = new Uint8Array(readFileSync(new URL('../data/flights-3m.parquet', import.meta.resolve('vega-datasets'))));
+/** The files to read, by title. DuckDB writes the line items, so they need the peers. */
+async function saveFiles(scale, folder) {
+  const files = { Flights: fileURLToPath(FLIGHTS) };
   if (scale < 1) {
-    const zstd = new wasm.WriterPropertiesBuilder().setCompression(wasm.Compression.ZSTD).build();
-    bytes = wasm.writeParquet(wasm.readParquet(bytes, { limit: Math.ceil(3e6 * scale) }), zstd).slice();
+    const flights = await (await openDataset(FLIGHTS)).read();
+    const path = join(folder, 'flights');
+    await writeFile(path, writeParquet(flights.slice(0, Math.ceil(flights.numRows * scale))));
+    files.Flights = path;
   }
-  const { schema, num_rows: rows } = parquetMetadata(bytes.buffer);
-  const arrowDigest = (table) => digestOf(table.schema.fields.map((_, i) => table.getChildAt(i)));
-  const times = await measure({
-    'arrow-join, to Arrow': { run: async () => (await openDataset(bytes)).read(), digest: arrowDigest },
-    // In large batches, where its default is 1,024 rows.
-    'parquet-wasm, to Arrow': {
-      run: () => tableFromIPC(wasm.readParquet(bytes, { batchSize: 2 ** 16 }).intoIPCStream()),
-      digest: arrowDigest,
-    },
-    // By column, which spares it the making of rows.
-    'hyparquet, to JavaScript values': {
-      async run() {
-        const chunks = [];
-        await parquetRead({ file: bytes.buffer, compressors, onChunk: (chunk) => chunks.push(chunk) });
-        return chunks.sort((a, b) => a.rowStart - b.rowStart);
-      },
-      digest: (chunks) =>
-        digestOf(
-          schema
-            .slice(1)
-            .map(({ name }) =>
-              chunks.filter((chunk) => chunk.columnName === name).flatMap((chunk) => [...chunk.columnData]),
-            ),
-        ),
-    },
-  });
+  if (!HAVE_PEERS || !HAVE_TPCH) return files;
+  const { lineitem } = await tpchTables(Math.ceil(TPCH_COPIES * scale), ['lineitem']);
+  const source = join(folder, 'lineitem');
+  await writeFile(source, writeParquet(lineitem));
+  const duckdb = await openDuckDb();
+  await duckdb.run('SET preserve_insertion_order = true');
+  for (const [title, codec] of [
+    ['Snappy', 'snappy'],
+    ['Zstandard', 'zstd'],
+  ]) {
+    await duckdb.run(
+      `COPY (FROM read_parquet('${source}')) TO '${source}-${codec}' (FORMAT parquet, COMPRESSION ${codec})`,
+    );
+    files[`Line items, ${title}`] = `${source}-${codec}`;
+  }
+  return files;
+}
+
+async function reading(scale) {
+  const folder = mkdtempSync(join(tmpdir(), 'arrow-join-'));
+  const [ours, ...others] = Object.keys(PARQUET_READERS).filter((name) => HAVE_PEERS || name !== 'Polars');
+  const rows = [];
+  try {
+    for (const [title, path] of Object.entries(await saveFiles(scale, folder))) {
+      const times = await measureApart(READERS_URL, 'loadReader', [ours, ...others, ...Object.keys(STEPS)], path);
+      const relative = (name) => times[name] / times[ours];
+      rows.push([
+        title,
+        figure(times[ours]),
+        ...others.map((name) => (name in times ? ratio(relative(name)) : 'failed')),
+        ...Object.keys(STEPS).map((name) => `${figure(100 * relative(name))}%`),
+      ]);
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
   return {
-    title: `Reading flights-3m.parquet from memory (${rows.toLocaleString('en-US')} rows)`,
-    columns: ['Reader', 'ms', "Against arrow-join's time"],
-    rows: Object.entries(times).map(([name, ms]) => [name, figure(ms), ratio(ms / times['arrow-join, to Arrow'])]),
+    title: 'Reading a whole file from memory',
+    note:
+      "Each ratio is that reader's time over arrow-join's on one thread. The last two columns are shares of arrow-join's time: " +
+      'decompressing alone, and what checksums would add if every page had one.',
+    columns: ['File', 'arrow-join, ms', ...others, 'Codec', 'Checksums'],
+    rows,
   };
 }
 
 export default async function suite({ scale, only = '' }) {
   const sections = [];
-  for (const [name, workload] of Object.entries({ footers, skipping, flights })) {
+  for (const [name, workload] of Object.entries({ footers, skipping, lookup, reading })) {
     if (name.includes(only)) sections.push(await workload(scale));
   }
   return sections;
