@@ -54,7 +54,12 @@ export function takeValues(
   else if (width == 4) takeScalars<i32>(valuesPtr, indicesPtr, rows, outPtr, true);
   else if (width == 2) takeScalars<i16>(valuesPtr, indicesPtr, rows, outPtr, true);
   else if (width == 1) takeScalars<i8>(valuesPtr, indicesPtr, rows, outPtr, true);
-  else {
+  else if (width == 16) {
+    for (let at = indicesPtr, out = outPtr; at < indicesPtr + (rows << 2); at += 4, out += 16) {
+      const index = load<i32>(at);
+      v128.store(out, v128.andnot(v128.load(valuesPtr + (index << 4)), i32x4.splat(index >> 31)));
+    }
+  } else {
     for (let row: u32 = 0; row < rows; row++) {
       const index = load<i32>(indicesPtr + (row << 2));
       if (index < 0) memory.fill(outPtr + row * width, 0, width);
