@@ -18,7 +18,7 @@ const BUDGETS = {
   "export * from 'arrow-join/csv'": { browser: 96, worker: 87, upload: 87 },
   "export * from 'arrow-join/ipc'": { browser: 110, worker: 96, upload: 96 },
   "export * from 'arrow-join/parquet'": { browser: 251, worker: 234, upload: 235 },
-  "export * from 'arrow-join/cloudflare'": { worker: 172, upload: 172 },
+  "export * from 'arrow-join/cloudflare'": { worker: 170, upload: 170 },
 };
 
 const bundlers = {
