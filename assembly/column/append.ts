@@ -56,6 +56,11 @@ export function fillBytes(outPtr: usize, count: u32, byte: u32): void {
   memory.fill(outPtr, u8(byte), count);
 }
 
+/** Copies `count` bytes. The two ranges may overlap. */
+export function moveBytes(outPtr: usize, fromPtr: usize, count: u32): void {
+  memory.copy(outPtr, fromPtr, count);
+}
+
 /** Writes `first`, `first + step` and so on. */
 export function fillSequence(outPtr: usize, count: u32, first: i32, step: i32): void {
   let values = i32x4(first, first + step, first + 2 * step, first + 3 * step);

@@ -7,6 +7,7 @@ export {
   makeViews,
   measureUnionChild,
   measureViews,
+  moveBytes,
   rebaseOffsets,
   rebaseUnionChild,
   rebaseViews,

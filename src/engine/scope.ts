@@ -207,7 +207,8 @@ export class Scope {
   }
 
   copy(to: Ptr, from: Ptr, bytes: number): void {
-    this.arena.bytes.copyWithin(to, from, from + bytes);
+    // So does its copyWithin, unless both ends are aligned alike.
+    this.kernels.moveBytes(to, from, bytes);
   }
 
   /** Copies in `bytes` from byte `start` of `view`. The caller has checked that they are there. */

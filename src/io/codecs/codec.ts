@@ -2,6 +2,7 @@ import type { zstdModule } from '#kernels/zstd';
 import { fail } from '../../base/errors.js';
 import type { Ptr, Scope } from '../../engine/scope.js';
 import { taskIn, type Work } from '../../engine/work.js';
+import { loadNear } from './load.js';
 
 /**
  * Decompresses `input` into a new array of exactly `length` bytes, which starts its own buffer and so is aligned for
@@ -77,12 +78,12 @@ export function* runLibrary(
   input: Uint8Array,
   length: number,
 ): Work<[output: Ptr, result: number]> {
-  const output = room + Math.ceil(input.length / 64) * 64;
+  const output = room + Math.ceil((input.length + 7) / 64) * 64;
   // The libraries take differences of addresses to be signed.
   if (output + length >= 2 ** 31) fail('LIMIT_EXCEEDED', 'Over 2 GiB is compressed as one piece. Write smaller ones.');
   const block = scope.alloc(output + length);
-  scope.write(block + room, input, 0, input.length);
-  const result = yield taskIn(module, 'decompress', block, room, input.length, output, length);
+  const start = yield* loadNear(scope, block + room, input);
+  const result = yield taskIn(module, 'decompress', block, start - block, input.length, output, length);
   yield workOf(cost, input, length);
   return [block + output, result];
 }

@@ -1,6 +1,7 @@
 import { checksumModule } from '#kernels/checksum';
 import type { Scope } from '../../engine/scope.js';
 import { taskIn, type Work } from '../../engine/work.js';
+import { loadNear } from './load.js';
 
 /** The kernel overwrites its input, so it gets a copy, in pieces that stay in the L2 cache. */
 const PIECE_BYTES = 2 ** 18;
@@ -9,12 +10,11 @@ const LEAD_BYTES = 640;
 
 /** The CRC-32 of `bytes`, which must not be a view of the arena, as a signed integer. */
 export function* crc32(scope: Scope, bytes: Uint8Array): Work<number> {
-  const block = scope.alloc(LEAD_BYTES + Math.min(PIECE_BYTES, bytes.length));
+  const block = scope.alloc(LEAD_BYTES + Math.min(PIECE_BYTES, bytes.length) + 7);
   let crc = 0;
   for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
-    const length = Math.min(PIECE_BYTES, bytes.length - start);
-    scope.write(block + LEAD_BYTES, bytes, start, length);
-    crc = yield taskIn(checksumModule, 'crc32', block + LEAD_BYTES, length, crc);
+    const piece = bytes.subarray(start, start + PIECE_BYTES);
+    crc = yield taskIn(checksumModule, 'crc32', yield* loadNear(scope, block + LEAD_BYTES, piece), piece.length, crc);
   }
   scope.free(block);
   return crc;

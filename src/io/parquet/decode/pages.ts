@@ -6,6 +6,7 @@ import { brotli } from '../../codecs/brotli.js';
 import { type ArenaCodec, type Cost, throughHeap } from '../../codecs/codec.js';
 import { crc32 } from '../../codecs/crc32.js';
 import { gzip } from '../../codecs/gzip.js';
+import { loadBytes } from '../../codecs/load.js';
 import { lz4Legacy, lz4Raw } from '../../codecs/lz4.js';
 import { snappy } from '../../codecs/snappy.js';
 import { zstdInArena } from '../../codecs/zstd.js';
@@ -16,7 +17,6 @@ import type { PageSpan } from '../format/page-index.js';
 import type { Leaf } from '../format/schema.js';
 import { readThrift } from '../format/thrift.js';
 import { PageReader } from './page-reader.js';
-import { loadInSteps } from './steps.js';
 
 const LZ4_COST: Cost = [1, 2];
 const CODECS: Record<string, ArenaCodec | undefined> = {
@@ -96,7 +96,7 @@ export interface OpenPage {
 }
 
 function* readerOf(scope: Scope, codec: string, bytes: Uint8Array, size: number): Work<PageReader> {
-  if (codec === 'UNCOMPRESSED') return new PageReader(scope, yield* loadInSteps(scope, bytes), bytes.length);
+  if (codec === 'UNCOMPRESSED') return new PageReader(scope, yield* loadBytes(scope, bytes), bytes.length);
   const decompress =
     CODECS[codec] ??
     damaged(`its compression (${codec ?? 'unknown'}) is not supported. Write it again with Snappy or Zstandard`);

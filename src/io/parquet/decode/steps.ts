@@ -1,6 +1,6 @@
 import { parquetModule } from '#kernels/parquet';
-import type { Ptr, Scope } from '../../../engine/scope.js';
-import { type Task, taskIn, type Work } from '../../../engine/work.js';
+import type { Ptr } from '../../../engine/scope.js';
+import { type Task, task, taskIn, type Work } from '../../../engine/work.js';
 
 type Kernels = NonNullable<typeof parquetModule.exports>;
 
@@ -37,20 +37,10 @@ export function* inSteps(
 }
 
 /** Copies bytes within the arena, a step at a time. */
-export function* copyInSteps(scope: Scope, to: Ptr, from: Ptr, bytes: number): Work<void> {
+export function* copyInSteps(to: Ptr, from: Ptr, bytes: number): Work<void> {
   for (let done = 0; done < bytes; done += STEP_BYTES) {
     const length = Math.min(STEP_BYTES, bytes - done);
-    scope.copy(to + done, from + done, length);
+    yield task('moveBytes', to + done, from + done, length);
     yield length / 16;
   }
-}
-
-/** Copies bytes into a new block, a step at a time. */
-export function* loadInSteps(scope: Scope, bytes: Uint8Array): Work<Ptr> {
-  const ptr = scope.alloc(bytes.length);
-  for (let done = 0; done < bytes.length; done += STEP_BYTES) {
-    scope.write(ptr + done, bytes, done, Math.min(STEP_BYTES, bytes.length - done));
-    yield 0;
-  }
-  return ptr;
 }

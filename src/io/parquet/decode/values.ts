@@ -80,7 +80,7 @@ export class StoredValues {
       const bits = encoding === 'PLAIN' ? page.skip(bitmapBytes(count)) : unreadable(encoding);
       yield* inSteps(count, 4, (first, n) => kernel('unpackBooleans', bits + first / 8, n, at(out, first)));
     } else if (encoding === 'PLAIN') {
-      yield* copyInSteps(scratch, out, page.skip(count * stride), count * stride);
+      yield* copyInSteps(out, page.skip(count * stride), count * stride);
     } else if (encoding === 'BYTE_STREAM_SPLIT') {
       const from = page.skip(count * stride);
       yield* inSteps(count, stride, (first, n) =>
@@ -91,7 +91,7 @@ export class StoredValues {
     } else if (encoding === 'DELTA_BYTE_ARRAY' && physical === 'FIXED_LEN_BYTE_ARRAY') {
       const varying = new StoredValues(scratch, this.#leaf, count, 0, 0);
       yield* varying.append(scratch, encoding, page, count);
-      yield* copyInSteps(scratch, out, varying.values, count * stride);
+      yield* copyInSteps(out, varying.values, count * stride);
     } else if (encoding === 'ALP' && (physical === 'FLOAT' || physical === 'DOUBLE')) {
       scratch.hold(count * stride);
       const floats = alpDecode(page.peek(), count, physical) as Float64Array;
@@ -121,7 +121,7 @@ export class StoredValues {
       (end) => this.#reserve(checked(end)),
     );
     const bytes = scratch.word(offsets, count) - start;
-    if (!prefixes) return yield* copyInSteps(scratch, this.values + start, page.skip(bytes), bytes);
+    if (!prefixes) return yield* copyInSteps(this.values + start, page.skip(bytes), bytes);
     const read = (first: number, n: number) => {
       const previous = first && scratch.word(offsets, first) - scratch.word(offsets, first - 1);
       return kernel('readFrontCoded', page.state, at(prefixes, first), previous, n, at(offsets, first), this.values);
