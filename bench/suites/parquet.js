@@ -204,7 +204,7 @@ async function reading(scale) {
   return {
     title: 'Reading a whole file from memory',
     note:
-      "Each ratio is that reader's time over arrow-join's on one thread. The last two columns are shares of arrow-join's time: " +
+      "Each ratio is that reader's time over arrow-join's on one thread, so below 1x it is quicker. The last two columns are shares of arrow-join's time: " +
       'decompressing alone, and what checksums would add if every page had one.',
     columns: ['File', 'arrow-join, ms', ...others, 'Codec', 'Checksums'],
     rows,

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tableFromIPC } from 'apache-arrow';
-import { cast } from 'arrow-join';
+import { cast, recycle } from 'arrow-join';
 import { openDataset } from 'arrow-join/parquet';
 import { Budget } from '../../dist/base/budget.js';
 import { Context } from '../../dist/engine/context.js';
@@ -44,6 +44,17 @@ const ours = (openOptions, threads) => (bytes) => [
   { run: async () => (await openDataset(bytes, openOptions)).read({ threads }), digest: digestTable },
 ];
 
+/** As a program that reads file after file would, it gives each table back before it reads the next. */
+const recycling = (threads) => (bytes) => {
+  let table;
+  async function run() {
+    if (table) recycle(table);
+    table = await (await openDataset(bytes)).read({ threads });
+    return table;
+  }
+  return [{ run, digest: digestTable }];
+};
+
 function polars(bytes) {
   process.env.POLARS_MAX_THREADS = '1';
   const { readParquet } = createRequire(new URL('../peers/', import.meta.url))('nodejs-polars');
@@ -63,6 +74,8 @@ async function parquetWasm(bytes) {
 export const PARQUET_READERS = {
   'arrow-join': ours({}, 1),
   'two threads': ours({}, 2),
+  recycled: recycling(1),
+  'recycled, two threads': recycling(2),
   'dictionaries: true': ours({ dictionaries: true }, 1),
   Polars: polars,
   'parquet-wasm': parquetWasm,

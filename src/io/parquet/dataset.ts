@@ -17,7 +17,6 @@ import type { Contents } from './member.js';
 import { readTable, scanBatches } from './scan/read.js';
 import { SCAN_MODULES, type Scan, type ScanStats, scanFrames } from './scan/scan.js';
 import { namingTypes } from './schema/unite.js';
-import { chunksOf, sizeOf } from './skip/part.js';
 
 /** The options of {@link Dataset.scan} and {@link Dataset.read}. */
 export interface ScanOptions extends Limits {
@@ -31,7 +30,7 @@ export interface ScanOptions extends Limits {
 
 /** The options of {@link Dataset.read}. */
 export interface ReadOptions extends ScanOptions {
-  /** The most threads to use, the caller's among them. `'auto'`, the default, takes more only where they pay. */
+  /** The most threads that decode, the caller's among them: 1 by default, and `'auto'` for one on each core. */
   threads?: number | 'auto';
 }
 
@@ -62,8 +61,6 @@ export interface Dataset extends AsyncIterable<RecordBatch> {
 const SCAN_RULES: Rules = { ...LIMIT_RULES, columns: TEXT_LIST, where: OBJECT, onStats: CALLBACK };
 
 const READ_RULES: Rules = { ...SCAN_RULES, threads: THREADS };
-/** `'auto'` takes threads for a read of this many bytes of the files (bench/suites/parquet.js). */
-const AUTO_THREAD_BYTES = 2 ** 23;
 
 function planScan(call: string, { schema }: Contents, options: ScanOptions, rules: Rules): Scan {
   checkOptions(call, options, rules);
@@ -73,15 +70,6 @@ function planScan(call: string, { schema }: Contents, options: ScanOptions, rule
     fail('INVALID_ARGUMENT', `The option "columns" of ${call} names ${show(repeated)} twice.`);
   const fields = columns?.map((name) => findColumn(schema.fields, name, 'the dataset')) ?? schema.fields;
   return { fields, conditions: namingTypes(() => readWhere(where, schema)), keys: [], onStats };
-}
-
-/** Whether a scan is known to read enough to pay for starting threads. A filter may rule out nearly all of it. */
-function isLarge({ members }: Contents, { fields, conditions }: Scan): boolean {
-  const names = fields.map(({ name }) => name);
-  const chunks = members.flatMap((member) =>
-    member.footer.rowGroups.flatMap((group) => chunksOf({ member, group }, names)),
-  );
-  return conditions.length === 0 && sizeOf(chunks) >= AUTO_THREAD_BYTES;
 }
 
 class ParquetDataset implements Dataset {
@@ -129,8 +117,7 @@ class ParquetDataset implements Dataset {
     const contents = this.#contents;
     const scan = planScan('read', contents, options, READ_RULES);
     const budget = new Budget(options);
-    const { threads = 'auto' } = options;
-    return runOnThreads(threads === 'auto' && !isLarge(contents, scan) ? 1 : threads, budget, SCAN_MODULES, (scope) => {
+    return runOnThreads(options.threads ?? 1, budget, SCAN_MODULES, (scope) => {
       if (scan.conditions.length > 0) return readTable(scope, contents, scan, (rows) => budget.addRows(rows));
       // The footers give the count, so too many rows are refused before any is fetched.
       budget.addRows(this.numRows);

@@ -60,6 +60,11 @@ test('a value that types cannot hold is refused only if its row is read', async 
   });
   await rejectsCode(dataset.read(), 'TYPE_MISMATCH', /"x"/);
   assert.equal(column(await dataset.read({ where: { n: 1 } })), [7]);
+  const withKeys = await openDataset(
+    parquet({ n: ['INT32', [1, 2]], id: ['STRING', ['7', 'x']], v: ['INT32', [3, 4]] }),
+    { types: { id: 'int32' } },
+  );
+  assert.equal(column(await collect(withKeys.join({ id: [7] }, { on: 'id', where: { n: 1 } })), 'v'), [3]);
 });
 
 test('types gives a Hive folder one type, whichever folders are listed', async () => {

@@ -1,5 +1,6 @@
 // A scan tests some columns first, and reads the others only where rows survive. To fetch those late costs another
 // request, and to test a join's keys costs time that the join spends again. So both go on only while they save enough.
+import type { Work } from '../../../engine/work.js';
 import type { ScanRequest } from '../../../filter/scannable.js';
 import type { Condition } from '../../../filter/where.js';
 import { listedValues } from '../skip/bloom.js';
@@ -18,6 +19,7 @@ export class LateReading {
   readonly tested: readonly string[];
   readonly #others: readonly string[];
   readonly #conditions: readonly Condition[];
+  readonly #hints: readonly Condition[];
   readonly #all: readonly Condition[];
   readonly #statistics: boolean;
   /** A list of values is taken to be selective before any row group has shown it. */
@@ -27,6 +29,7 @@ export class LateReading {
 
   constructor({ conditions }: ScanRequest, { hints, names }: Choice, statistics: boolean) {
     this.#conditions = conditions;
+    this.#hints = hints;
     this.#all = [...conditions, ...hints];
     this.#statistics = statistics;
     this.#isLookup = this.#all.some(listedValues);
@@ -38,9 +41,10 @@ export class LateReading {
     return this.#others.length > 0 && (this.#tried < TRIAL_PARTS || this.#decoded <= this.#tried * PAYING_SHARE);
   }
 
-  /** The conditions to apply to the next row group. */
-  get conditions(): readonly Condition[] {
-    return this.#pays ? this.#all : this.#conditions;
+  /** Tests a row group. Keys come second, so that a row which fails a condition raises no error in casting one. */
+  *filter(reader: PartReader): Work<void> {
+    yield* reader.filter(this.#conditions);
+    if (this.#pays && reader.numRows > 0) yield* reader.filter(this.#hints);
   }
 
   /** Whether to fetch a row group's other columns only once its rows have been tested. */

@@ -130,7 +130,7 @@ async function fetchRest(
   queue: FetchQueue,
 ): Promise<void> {
   const before = scope.budget.held - bytes;
-  await runAsync(scope, reader.filter(late.conditions));
+  await runAsync(scope, late.filter(reader));
   if (reader.numRows > 0)
     return queue.start(fetchOf([reader], reader.extentsOf(names), false, scope.budget.held - before));
   late.record(reader);

@@ -93,7 +93,7 @@ export async function* scanParts<T>(
   let rowGroupsSkipped = 0;
 
   function* decode({ reader, isFiltered }: Arrival, late: LateReading, results: T[], index: number): Work<void> {
-    if (!isFiltered) yield* reader.filter(late.conditions);
+    if (!isFiltered) yield* late.filter(reader);
     const frame = reader.numRows > 0 ? yield* reader.frame(scan.fields) : undefined;
     late.record(reader);
     if (frame) results[index] = yield* finish(reader.scope, new Frame(frame.columns, frame.numRows, metadata));
