@@ -7,6 +7,8 @@ const CACHE = 'node_modules/.cache/arrow-join';
 const FLAGS = [
   ...['--runtime', 'stub', '--importMemory', '--initialMemory', '1', '--enable', 'simd', '--noAssert'],
   ...['--optimizeLevel', '3', '--shrinkLevel', '0', '--transform', './scripts/inline.js', '--bindings', 'raw'],
+  // KERNEL_NAMES=1 keeps the names of functions, for a profiler.
+  ...(process.env.KERNEL_NAMES ? ['--debug'] : []),
 ];
 /** The import section that src/runtime/compile.ts rewrites for shared memory. */
 const PLAIN_IMPORTS = '\x02\x0f\x01\x03env\x06memory\x02\x00\x01';
@@ -25,7 +27,7 @@ function sourcesOf(path, found = new Set()) {
 /** A digest of everything that decides a module's bytes: its sources, these scripts, the compiler and its optimiser. */
 export function digestOf(entry) {
   const tools = ['assemblyscript', 'binaryen'].map((name) => `node_modules/${name}/package.json`);
-  const hash = createHash('sha256');
+  const hash = createHash('sha256').update(FLAGS.join());
   for (const path of [...sourcesOf(entry), 'scripts/kernels.js', 'scripts/inline.js', ...tools]) {
     hash.update(`${path}\0${readFileSync(path)}\0`);
   }

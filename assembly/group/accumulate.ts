@@ -28,15 +28,52 @@ export function sumFloats(idsPtr: usize, rows: u32, valuesPtr: usize, validityPt
   }
 }
 
+/** @inline */
+function addToSum(statePtr: usize, value: i64): void {
+  const low = load<u64>(statePtr) + u64(value);
+  store<u64>(statePtr, low);
+  store<i64>(statePtr, load<i64>(statePtr, 8) + (value >> 63) + i64(low < u64(value)), 8);
+}
+
 /** Adds 64-bit integers to 128-bit sums, which no number of them can overflow. */
 export function sumNarrow(idsPtr: usize, rows: u32, valuesPtr: usize, validityPtr: usize, statesPtr: usize): void {
   for (let row: u32 = 0; row < rows; row++) {
     if (isNull(validityPtr, row)) continue;
-    const statePtr = statesPtr + (load<u32>(idsPtr + (row << 2)) << 4);
-    const value = load<i64>(valuesPtr + (row << 3));
-    const low = load<u64>(statePtr) + u64(value);
-    store<u64>(statePtr, low);
-    store<i64>(statePtr, load<i64>(statePtr, 8) + (value >> 63) + i64(low < u64(value)), 8);
+    addToSum(statesPtr + (load<u32>(idsPtr + (row << 2)) << 4), load<i64>(valuesPtr + (row << 3)));
+  }
+}
+
+/** @inline */
+function addToLane(lanesPtr: usize, idPtr: usize, valuePtr: usize, lane: u32): void {
+  const lanePtr = lanesPtr + (load<u32>(idPtr + lane * 4) << 5) + lane * 8;
+  store<i64>(lanePtr, load<i64>(lanePtr) + load<i64>(valuePtr + lane * 8));
+}
+
+/**
+ * The same for few groups, and values whose sum fits 64 bits. Each group has four cleared lanes that take rows in turn,
+ * so that a run of one group does not wait for each addition to be stored.
+ */
+export function sumInLanes(
+  idsPtr: usize,
+  rows: u32,
+  valuesPtr: usize,
+  groups: u32,
+  lanesPtr: usize,
+  statesPtr: usize,
+): void {
+  const endPtr = idsPtr + (rows << 2);
+  let idPtr = idsPtr;
+  let valuePtr = valuesPtr;
+  for (; idPtr + 16 <= endPtr; idPtr += 16, valuePtr += 32) {
+    addToLane(lanesPtr, idPtr, valuePtr, 0);
+    addToLane(lanesPtr, idPtr, valuePtr, 1);
+    addToLane(lanesPtr, idPtr, valuePtr, 2);
+    addToLane(lanesPtr, idPtr, valuePtr, 3);
+  }
+  for (; idPtr < endPtr; idPtr += 4, valuePtr += 8) addToLane(lanesPtr, idPtr, valuePtr, 0);
+  for (let group: u32 = 0; group < groups; group++) {
+    const pairs = i64x2.add(v128.load(lanesPtr + (group << 5)), v128.load(lanesPtr + (group << 5), 16));
+    addToSum(statesPtr + (group << 4), i64x2.extract_lane(pairs, 0) + i64x2.extract_lane(pairs, 1));
   }
 }
 

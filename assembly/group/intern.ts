@@ -8,9 +8,6 @@ import { copyBytes } from '../column/take';
 import { WARMED_ROWS } from '../engine/warm';
 import { sameBytes } from '../keys/encode';
 
-/** Up to this many keys, the slots in use stay in the cache, and reading them ahead gains nothing. */
-const CACHED_KEYS: u32 = 8192;
-
 /** Hashes records of a multiple of 8 bytes. The high half of each hash is its tag. */
 export function hashRecords(
   recordsPtr: usize,
@@ -105,19 +102,25 @@ export function internOrdinals(
   firstsPtr: usize,
 ): u32 {
   let count = known;
-  for (let row: u32 = 0; row < rows; row++) {
-    if (row % WARMED_ROWS == 0 && count > CACHED_KEYS) {
-      const end = min(rows, row + WARMED_ROWS);
-      for (let i = row; i < end; i++) load<u8>(directPtr + (load<u32>(ordinalsPtr + (i << 2)) << 2));
+  for (let first: u32 = 0; first < rows; first += WARMED_ROWS) {
+    const end = min(rows, first + WARMED_ROWS);
+    // Most blocks have no new key. In the others, this first pass has brought the slots into the cache.
+    let signs = 0;
+    for (let at = first << 2; at < end << 2; at += 4) {
+      const id = load<i32>(directPtr + (load<u32>(ordinalsPtr + at) << 2));
+      store<i32>(idsPtr + at, id);
+      signs |= id;
     }
-    // No branch on whether the key is new: a row is always noted, and counted only if it is.
-    const slotPtr = directPtr + (load<u32>(ordinalsPtr + (row << 2)) << 2);
-    const found = load<i32>(slotPtr);
-    const id = select<i32>(count, found, found < 0);
-    store<i32>(slotPtr, id);
-    store<i32>(idsPtr + (row << 2), id);
-    store<u32>(firstsPtr + ((count - known) << 2), row);
-    count += u32(found) >> 31;
+    for (let row = first; signs < 0 && row < end; row++) {
+      // No branch on whether the key is new: a row is always noted, and counted only if it is.
+      const slotPtr = directPtr + (load<u32>(ordinalsPtr + (row << 2)) << 2);
+      const found = load<i32>(slotPtr);
+      const id = select<i32>(count, found, found < 0);
+      store<i32>(slotPtr, id);
+      store<i32>(idsPtr + (row << 2), id);
+      store<u32>(firstsPtr + ((count - known) << 2), row);
+      count += u32(found) >> 31;
+    }
   }
   return count;
 }

@@ -19,6 +19,8 @@ import { type Numbers, readIntegers } from './exact.js';
 /** Something that gives a column for each frame: one of its columns, or an expression of them. */
 export interface Values {
   readonly field: Field;
+  /** Two that have the same key give the same values. */
+  readonly key?: string;
   evaluate(scope: Scope, frame: Frame): Work<FrameColumn>;
   /** The same values as Numbers, where that spares widening them to their type and narrowing them again. */
   numbers?(scope: Scope, frame: Frame): Work<Numbers>;
@@ -26,7 +28,7 @@ export interface Values {
 
 /** The column of a frame that has the name of `field`. */
 export function columnValues(field: Field): Values {
-  return { field, evaluate: (_, frame) => ready(frame.column(field.name)) };
+  return { field, key: JSON.stringify(field.name), evaluate: (_, frame) => ready(frame.column(field.name)) };
 }
 
 /** A column's values in the arena, without any dictionary. */
@@ -45,8 +47,25 @@ export function isFloat(type: DataType): boolean {
   return valueType(type).typeId === Type.Float;
 }
 
+const numbersRead = new WeakMap<Frame, Map<string, Numbers>>();
+
+/** The same rows, but numbers that are read twice are computed once. Every read must be in one scope, while it is open. */
+export function sharingReads(frame: Frame): Frame {
+  const sharing = frame.withColumns(frame.columns);
+  numbersRead.set(sharing, new Map());
+  return sharing;
+}
+
 /** A column of numbers: doubles for any float, and otherwise the integers that its type stores. */
 export function* readNumbers(scope: Scope, frame: Frame, values: Values): Work<Numbers> {
+  const { key } = values;
+  const known = numbersRead.get(frame);
+  const numbers = (key && known?.get(key)) || (yield* computeNumbers(scope, frame, values));
+  if (key) known?.set(key, numbers);
+  return numbers;
+}
+
+function* computeNumbers(scope: Scope, frame: Frame, values: Values): Work<Numbers> {
   if (values.numbers) return yield* values.numbers(scope, frame);
   const column = yield* readFlat(scope, yield* values.evaluate(scope, frame));
   const { float, width, signed } = numericOf(column.shape.type);

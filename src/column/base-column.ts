@@ -1,15 +1,14 @@
 import { Type } from 'apache-arrow/enum';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
-import { append, appendNulls, hasNulls } from './arrow/append.js';
+import { hasNulls } from './arrow/append.js';
 import { Chunked } from './arrow/chunked.js';
 import { load } from './arrow/load.js';
-import { Resident, residentBytes, type Shape } from './resident.js';
+import { areFew, loadRows } from './arrow/load-rows.js';
+import { type Resident, residentBytes, type Shape } from './resident.js';
 import { shapeOf } from './shape.js';
 import type { Indices } from './take.js';
 
-/** Loading one row by itself costs about as much as loading this many in bulk. */
-export const SINGLE_ROW_COST = 512;
 /** About the bytes of a null: those of a decimal. */
 const NULL_BYTES = 16;
 
@@ -113,23 +112,14 @@ export class BaseColumn {
   }
 
   /** Whether `rows` more are so few, with those read before, that they are quicker to load one by one. */
-  isSparse(rows: number): boolean {
-    return !this.#resident && (this.#singleRows + rows) * SINGLE_ROW_COST < this.length;
+  isSparse(rows: number, padded = true): boolean {
+    return !this.#resident && areFew(this.chunked, this.#singleRows + rows, this.length, padded);
   }
 
   /** Copies into the arena only the rows at `indices`, which are counted from `start` if they are within a window. */
   *loadRows(scope: Scope, indices: Indices, start?: number): Work<Resident> {
-    const { ptr, rows } = indices;
-    if (start === undefined) this.#singleRows += rows;
-    if (this.#deferred) return yield* this.#deferred.loadRows(scope, indices);
-    const column = new Resident(yield* this.shape());
-    const first = start ?? 0;
-    for (let i = 0; i < rows; i++) {
-      const row = scope.word(ptr, i) | 0;
-      if (row < 0) appendNulls(scope, column, 1);
-      else this.chunked?.each(first + row, first + row + 1, (data, from, to) => append(scope, column, data, from, to));
-      yield SINGLE_ROW_COST;
-    }
-    return column;
+    if (start === undefined) this.#singleRows += indices.rows;
+    return yield* this.#deferred?.loadRows(scope, indices) ??
+      loadRows(scope, yield* this.shape(), this.chunked as Chunked, indices, start ?? 0);
   }
 }

@@ -13,21 +13,19 @@ export type Feed = (sink: Sink) => Work<void>;
 const SCRATCH_BYTES_PER_ROW = 1024;
 /** Or, if it is a wide one, room for this many copies of itself. */
 const COPIES = 32;
-/** With threads, a chunk is this many times larger, so that each has a piece of it. */
-const THREADED_CHUNKS = 8;
 
 /** How many rows of these columns go through the operators at once: few enough that they stay in the cache. */
-export function chunkRowsOf(scope: Scope, columns: readonly FrameColumn[]): number {
-  const rows = batchRowsOf(scope, columns) * (scope.workers ? THREADED_CHUNKS : 1);
+function chunkRowsOf(scope: Scope, columns: readonly FrameColumn[], batches: number): number {
+  const rows = batchRowsOf(scope, columns) * batches;
   const rowBytes = columns.reduce((total, { base }) => total + base.rowBytes, 0);
   return Math.min(rows, Math.ceil(scope.budget.maxMemory / Math.max(SCRATCH_BYTES_PER_ROW, rowBytes * COPIES)));
 }
 
-/** A sink that hands `sink` frames that are not empty, and of one chunk at most. */
-export function inChunks(sink: Sink): Sink {
+/** A sink that hands `sink` frames that are not empty, and of one chunk at most: about `batches` batches. */
+export function inChunks(sink: Sink, batches = 1): Sink {
   return function* (scope, frame) {
     const { numRows } = frame;
-    const most = chunkRowsOf(scope, frame.columns);
+    const most = chunkRowsOf(scope, frame.columns, batches);
     const step = scope.step();
     for (let row = 0; row < numRows; row += most) {
       const end = Math.min(numRows, row + most);

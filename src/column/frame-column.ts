@@ -6,12 +6,17 @@ import { ready, type Work } from '../engine/work.js';
 import { withType } from '../types/traits.js';
 import { Chunked } from './arrow/chunked.js';
 import { load } from './arrow/load.js';
-import { BaseColumn, type ColumnCache, SINGLE_ROW_COST } from './base-column.js';
+import { areFew } from './arrow/load-rows.js';
+import { BaseColumn, type ColumnCache } from './base-column.js';
 import { type MergedDictionary, Resident, type Shape } from './resident.js';
 import { codeIndices, type Indices, sliceIndices, take } from './take.js';
 
 /** The key under which a column's cache keeps its dictionary's entries. */
 const ENTRIES = {};
+/** A window of more rows than this leaves the cache, so only as much of it is loaded as is needed. */
+const WINDOW_ROWS = 2 ** 15;
+/** (least, greatest) before any value has been seen. */
+export const EMPTY_RANGE = BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n));
 
 /** Rows [start, end) of a resident column, as a copy unless they are all of it. */
 function* copyRows(scope: Scope, from: Resident, start: number, end: number): Work<Resident> {
@@ -116,17 +121,34 @@ export class FrameColumn {
   *read(scope: Scope, maxBytes?: number): Work<Resident> {
     const { base, window, rows } = this;
     if (rows && !window) {
-      if (base.isSparse(rows.rows)) return yield* base.loadRows(scope, rows);
+      if (base.isSparse(rows.rows, rows.padded)) return yield* base.loadRows(scope, rows);
       return yield* take(scope, base.loaded ?? (yield* base.resident()), rows, maxBytes);
     }
     const start = window ? window[0] : 0;
     const end = window ? window[1] : base.length;
     const outside = base.loaded ? undefined : base.chunked;
-    if (outside && rows && rows.rows * SINGLE_ROW_COST < end - start) return yield* base.loadRows(scope, rows, start);
+    if (outside && rows && areFew(outside, rows.rows, end - start, rows.padded))
+      return yield* base.loadRows(scope, rows, start);
+    if (rows && end - start > WINDOW_ROWS && !rows.padded && rows.rows > 0) {
+      const narrowed = this.#narrowed(scope, rows, start);
+      if (narrowed) return yield* narrowed.read(scope, maxBytes);
+    }
     const visible = outside
       ? yield* load(scope, base.cache.shape ?? (yield* base.shape()), outside, start, end)
       : yield* copyRows(scope, yield* base.resident(), start, end);
     return rows ? yield* take(scope, visible, rows, maxBytes) : visible;
+  }
+
+  /** The same values in a window that reaches only as far as `rows` do, if that is much smaller. */
+  #narrowed(scope: Scope, { ptr: old, rows }: Indices, start: number): FrameColumn | undefined {
+    const range = scope.copyOf(EMPTY_RANGE);
+    const span = scope.kernels.widenRange(old, 4, true, rows, 0, range) + 1;
+    if (span > ((this.window?.[1] as number) - start) * 0.9) return undefined;
+    const first = scope.word(range);
+    const ptr = scope.alloc(rows * 4);
+    scope.copy(ptr, old, rows * 4);
+    scope.kernels.shiftRows(ptr, rows, -first);
+    return new FrameColumn(this.field, this.base, [start + first, start + first + span], { ptr, rows, padded: false });
   }
 
   /** The entries of the base's dictionary as a column of their own, or undefined if it has none. */

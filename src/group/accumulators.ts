@@ -4,7 +4,7 @@ import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import { type DataType, Decimal, Float64 } from 'apache-arrow/type';
 import { queryModule } from '#kernels/query';
-import { readIntegers, storeExact } from '../arithmetic/exact.js';
+import { OPERATIONS, readIntegers, storeExact } from '../arithmetic/exact.js';
 import {
   columnValues,
   comparableForm,
@@ -23,7 +23,7 @@ import { Resident } from '../column/resident.js';
 import { flatShape } from '../column/shape.js';
 import { take, takeValues } from '../column/take.js';
 import { at, bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
-import { taskIn, type Work } from '../engine/work.js';
+import { ready, taskIn, type Work } from '../engine/work.js';
 import { numericOf, valueType, widthOf, withType } from '../types/traits.js';
 
 /** One aggregate to compute. A mean or a count of distinct values is planned as several of these. */
@@ -46,6 +46,10 @@ export interface Accumulator {
 const NARROW_SUM_BYTES = 16;
 const WIDE_SUM_BYTES = 40;
 
+/** Where a chunk has this many rows for each group, it is first summed in lanes, of this many bytes for each group. */
+const LANE_ROWS = 16;
+const LANE_BYTES = 32;
+
 /** A block with a state for each group, which grows with them. */
 class States {
   ptr: Ptr = 0;
@@ -67,16 +71,35 @@ class States {
   }
 }
 
-function counter(scope: Scope, { input }: AggregateSpec): Accumulator {
+/** Counts each group's rows, which every count needs. */
+export function countRows(scope: Scope): Accumulator {
   const counts = new States(scope, 8);
   return {
+    *add(_, frame, ids, groups) {
+      yield taskIn(queryModule, 'countByGroup', ids, frame.numRows, 0, counts.fit(groups));
+    },
+    result: (groups, field) => ready(flatColumn(scope, field, groups, counts.fit(groups), 0)),
+  };
+}
+
+/** Counts values as the rows less the nulls, so a column without nulls costs nothing. */
+function countValues(scope: Scope, input: Values, rowCounter: Accumulator): Accumulator {
+  const nulls = new States(scope, 8);
+  return {
     *add(scratch, frame, ids, groups) {
-      const validity = input ? yield* validityOf(scratch, yield* input.evaluate(scratch, frame)) : 0;
-      yield taskIn(queryModule, 'countByGroup', ids, frame.numRows, validity, counts.fit(groups));
+      const validity = yield* validityOf(scratch, yield* input.evaluate(scratch, frame));
+      if (!validity) return;
+      const missing = scratch.alloc(bitmapBytes(frame.numRows));
+      scratch.use(queryModule).invertBits(validity, frame.numRows, missing);
+      yield taskIn(queryModule, 'countByGroup', ids, frame.numRows, missing, nulls.fit(groups));
     },
     *result(groups, field) {
-      yield groups;
-      return flatColumn(scope, field, groups, counts.fit(groups), 0);
+      const rows = yield* rowCounter.result(groups, field);
+      if (nulls.groups === 0) return rows;
+      const out = scope.alloc(groups * 8);
+      const all = (rows.base.loaded as Resident).values;
+      yield taskIn(queryModule, 'narrowArithmetic', OPERATIONS.sub, all, 8, nulls.fit(groups), 8, groups, out);
+      return flatColumn(scope, field, groups, out, 0);
     },
   };
 }
@@ -103,10 +126,21 @@ function summer(scope: Scope, input: Values): Accumulator {
   return {
     *add(scratch, frame, ids, groups) {
       const rows = frame.numRows;
-      const { values, width, validity } = yield* readNumbers(scratch, frame, input);
+      const { values, width, validity, bits } = yield* readNumbers(scratch, frame, input);
       if (validity || counts)
         yield taskIn(queryModule, 'countByGroup', ids, rows, validity, (counts ?? startCounts()).fit(groups));
       if (width > 8 && sums.width < WIDE_SUM_BYTES) widenSums();
+      if (
+        !float &&
+        !validity &&
+        sums.width < WIDE_SUM_BYTES &&
+        groups * LANE_ROWS < rows &&
+        2 ** bits * rows < 2 ** 62
+      ) {
+        const lanes = scratch.filled(groups * LANE_BYTES, 0);
+        yield taskIn(queryModule, 'sumInLanes', ids, rows, values, groups, lanes, sums.fit(groups));
+        return;
+      }
       yield sums.width === WIDE_SUM_BYTES
         ? taskIn(queryModule, 'sumWide', ids, rows, values, width, validity, sums.fit(groups), sums.width)
         : taskIn(queryModule, float ? 'sumFloats' : 'sumNarrow', ids, rows, values, validity, sums.fit(groups));
@@ -218,9 +252,10 @@ function extreme(scope: Scope, input: Values, wanted: -1 | 1): Accumulator {
   };
 }
 
-export function accumulatorOf(scope: Scope, spec: AggregateSpec): Accumulator {
-  if (spec.fn === 'count') return counter(scope, spec);
+/** The accumulator of an aggregate that has an input. */
+export function accumulatorOf(scope: Scope, spec: AggregateSpec, rowCounter: Accumulator): Accumulator {
   const input = spec.input as Values;
+  if (spec.fn === 'count') return countValues(scope, input, rowCounter);
   return spec.fn === 'sum' ? summer(scope, input) : extreme(scope, input, spec.fn === 'min' ? -1 : 1);
 }
 

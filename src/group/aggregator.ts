@@ -1,10 +1,15 @@
 import type { Field } from 'apache-arrow/schema';
+import { sharingReads } from '../arithmetic/values.js';
 import { FrameBuffer } from '../column/concat.js';
 import { Frame } from '../column/frame.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
-import { type Accumulator, type AggregateSpec, accumulatorOf } from './accumulators.js';
+import { type Accumulator, type AggregateSpec, accumulatorOf, countRows } from './accumulators.js';
 import { Grouper } from './grouper.js';
+
+/** What one aggregate has read is kept for the next, up to this many bytes and this share of `maxMemory`. */
+const SHARED_BYTES = 2 ** 24;
+const SHARED_SHARE = 1 / 16;
 
 /** Groups the rows of one frame after another, and holds only the groups. */
 export class Aggregator {
@@ -12,13 +17,24 @@ export class Aggregator {
   readonly #grouper: Grouper | undefined;
   /** The keys of each group, from its first row. */
   readonly #keyValues: FrameBuffer;
+  /** One for each aggregate. Those that need the same state share it. */
   readonly #accumulators: readonly Accumulator[];
+  readonly #distinct: readonly Accumulator[];
 
   constructor(scope: Scope, keys: readonly Field[], specs: readonly AggregateSpec[]) {
     this.#keys = keys;
     this.#grouper = keys.length > 0 ? new Grouper(scope, keys) : undefined;
     this.#keyValues = new FrameBuffer(scope, keys);
-    this.#accumulators = specs.map((spec) => accumulatorOf(scope, spec));
+    const rowCounter = countRows(scope);
+    const made = new Map<unknown, Accumulator>([['rows', rowCounter]]);
+    this.#accumulators = specs.map((spec) => {
+      const { fn, input } = spec;
+      const key = input ? (input.key ? fn + input.key : spec) : 'rows';
+      if (!made.has(key)) made.set(key, accumulatorOf(scope, spec, rowCounter));
+      return made.get(key) as Accumulator;
+    });
+    if (!specs.some(({ fn }) => fn === 'count')) made.delete('rows');
+    this.#distinct = [...made.values()];
   }
 
   /** Without keys there is always one group, even of no rows. */
@@ -33,11 +49,17 @@ export class Aggregator {
     if (found) yield* this.#keyValues.append(yield* keys.take(scratch, found.firsts));
     const ids = found?.ids ?? scratch.filled(frame.numRows * 4, 0);
     const inner = scratch.child();
-    for (const accumulator of this.#accumulators) {
-      yield* accumulator.add(inner, frame, ids, this.groups);
+    const { budget } = scratch;
+    const most = budget.held + Math.min(SHARED_BYTES, budget.maxMemory * SHARED_SHARE);
+    let shared = sharingReads(frame);
+    for (const accumulator of this.#distinct) {
+      yield* accumulator.add(inner, shared, ids, this.groups);
+      if (budget.held <= most) continue;
       inner.close();
-      yield frame.numRows;
+      shared = sharingReads(frame);
     }
+    inner.close();
+    yield frame.numRows * this.#distinct.length;
   }
 
   /** A row for each group: its keys, and then its aggregates as `fields`. */

@@ -8,12 +8,12 @@ import type { Field } from 'apache-arrow/schema';
 import { queryModule } from '#kernels/query';
 import { MAX_ROWS } from '../base/limits.js';
 import type { FrameColumn } from '../column/frame-column.js';
+import { EMPTY_RANGE } from '../column/frame-column.js';
 import type { Indices } from '../column/take.js';
 import { allocFilled } from '../engine/fill.js';
 import { at, type Ptr, type Scope } from '../engine/scope.js';
 import { taskIn, type Work } from '../engine/work.js';
 import { type KeyField, packRecords } from '../keys/encode.js';
-import { EMPTY_RANGE } from '../keys/survey.js';
 import { KeyFields } from './key-fields.js';
 import { KeySet, type Numbering } from './key-set.js';
 

@@ -4,65 +4,14 @@
 import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import { fail, show } from '../base/errors.js';
-import type { BaseColumn } from '../column/base-column.js';
-import { offsetsOf } from '../column/cast/cast-column.js';
-import { FrameColumn } from '../column/frame-column.js';
-import { codeIndices, type Indices } from '../column/take.js';
-import { at, type Ptr, type Scope } from '../engine/scope.js';
-import { task, type Work } from '../engine/work.js';
+import type { FrameColumn } from '../column/frame-column.js';
+import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import type { KeyField } from '../keys/encode.js';
-import { chunkBounds, keySideOf, loadChunk } from '../keys/key-side.js';
 import { isBytes } from '../keys/layout.js';
 import { canonicalValues, comparedAs } from '../keys/values.js';
 import { familyOf, numericOf } from '../types/traits.js';
-import { KeySet } from './key-set.js';
-
-/** A column is numbered through its base when that has at most this many rows, as the right side of a join often has. */
-const SMALL_BASE_ROWS = 2 ** 16;
-
-/** Numbers the values of one column of text or bytes. A null is -1. */
-class TextNumbers {
-  readonly #set: KeySet;
-  /** The last dictionary or small base, and the number of each of its rows. */
-  #known: { base: BaseColumn; numbers: Ptr } | undefined;
-  readonly #knownScope: Scope;
-
-  constructor(scope: Scope) {
-    this.#set = new KeySet(scope, 0);
-    this.#knownScope = scope.child();
-  }
-
-  *numbersOf(scope: Scope, column: FrameColumn): Work<Ptr> {
-    const { window, rows, field, length } = column;
-    const entries = yield* column.entries();
-    const { base } = entries ?? column;
-    const small = base === this.#known?.base || base.length <= Math.min(SMALL_BASE_ROWS, length * 8);
-    if (!entries && !(rows && !window && small)) return yield* this.#number(scope, column);
-    if (base !== this.#known?.base) {
-      this.#knownScope.close();
-      this.#known = { base, numbers: yield* this.#number(this.#knownScope, new FrameColumn(field, base)) };
-    }
-    const indices = entries ? codeIndices(scope, yield* column.read(scope)) : (rows as Indices);
-    const out = scope.alloc(length * 4);
-    yield task('takeIndices', this.#known.numbers, indices.ptr, length, out);
-    return out;
-  }
-
-  *#number(scope: Scope, column: FrameColumn): Work<Ptr> {
-    const ids = scope.alloc(column.length * 4);
-    const side = keySideOf([column]);
-    const scratch = scope.child();
-    for (let chunk = 0; chunk < side.chunks; chunk++) {
-      const [start, rows] = chunkBounds(side, chunk);
-      const text = yield* loadChunk(scratch, side, column, chunk);
-      const out = { ids: at(ids, start), firsts: scratch.alloc(rows * 4) };
-      yield* this.#set.add(scratch, text.values, offsetsOf(scratch, text), rows, out);
-      if (text.validity) scope.kernels.maskIndices(out.ids, rows, text.validity);
-      scratch.close();
-    }
-    return ids;
-  }
-}
+import { TextNumbers } from './text-numbers.js';
 
 /** Reads the same key columns from one frame after another. */
 export class KeyFields {

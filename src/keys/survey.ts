@@ -2,6 +2,7 @@
 
 import { offsetsOf } from '../column/cast/cast-column.js';
 import type { FrameColumn } from '../column/frame-column.js';
+import { EMPTY_RANGE } from '../column/frame-column.js';
 import type { Resident } from '../column/resident.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
@@ -11,8 +12,6 @@ import { type Digit, isBytes, type KeyLayout, MAX_KEY_BYTES, packedLayout, partO
 
 /** One value of a u32 is kept for "out of range". */
 const MAX_SPAN = 2 ** 32 - 1;
-/** (least, greatest) before any value has been seen. */
-export const EMPTY_RANGE = BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n));
 
 /** The longest value, or any length too long to be short. */
 function* longestValue(scope: Scope, side: KeySide, column: FrameColumn): Work<number> {

@@ -40,6 +40,14 @@ const OPERATIONS: Readonly<Record<string, Operation>> = {
   fillNull,
 };
 
+/** Only arithmetic on columns and numbers is worth sharing. A literal has no key itself, as its form depends on its partner. */
+function keyOf(op: string, args: readonly Compiled[]): string | undefined {
+  const parts = args.map(({ key, node }) =>
+    node.op === 'lit' ? `${typeof node.value} ${Object.is(node.value, -0) ? '-0' : node.value}` : key,
+  );
+  return OPERATIONS[op] === arithmetic && !parts.includes(undefined) ? `${op}(${parts})` : undefined;
+}
+
 /** An expression that is one column of the frames. */
 export function compileColumn(field: Field): Compiled {
   return { ...columnValues(field), node: columnNode(field.name), reads: [field.name] };
@@ -57,6 +65,7 @@ export function compile(written: ExprNode, fieldOf: (name: string) => Field, nam
   return {
     ...typed,
     node,
+    key: keyOf(op, args),
     reads: args.flatMap(({ reads }) => reads),
     fallible: typed.fallible || args.some(({ fallible }) => fallible),
     condition: tested?.op === 'col' ? typed.condition : undefined,

@@ -23,16 +23,18 @@ function* runFilter(
   sink: Sink,
   hints: readonly KeyHint[],
 ): Work<void> {
-  yield* run.open(input, hints).feed(function* (scope, frame) {
-    let passed = frame;
-    for (const test of tests) {
-      if (passed.numRows === 0) return;
-      passed = test.condition
-        ? yield* filterFrame(scope, passed, [test.condition])
-        : yield* passed.take(scope, trueRows(scope, yield* readFlat(scope, yield* test.evaluate(scope, passed))));
-    }
-    if (passed.numRows > 0) yield* sink(scope, passed);
-  });
+  yield* run.open(input, hints).feed(
+    inChunks(function* (scope, frame) {
+      let passed = frame;
+      for (const test of tests) {
+        if (passed.numRows === 0) return;
+        passed = test.condition
+          ? yield* filterFrame(scope, passed, [test.condition])
+          : yield* passed.take(scope, trueRows(scope, yield* readFlat(scope, yield* test.evaluate(scope, passed))));
+      }
+      if (passed.numRows > 0) yield* sink(scope, passed);
+    }),
+  );
 }
 
 function* runDerive(
@@ -42,12 +44,13 @@ function* runDerive(
   sink: Sink,
   hints: readonly KeyHint[],
 ): Work<void> {
-  yield* run.open(input, hints).feed(function* (scope, frame) {
-    if (frame.numRows === 0) return;
-    const columns = [...frame.columns];
-    for (const { field, value } of values) columns.push((yield* value.evaluate(scope, frame)).withField(field));
-    yield* sink(scope, frame.withColumns(columns));
-  });
+  yield* run.open(input, hints).feed(
+    inChunks(function* (scope, frame) {
+      const columns = [...frame.columns];
+      for (const { field, value } of values) columns.push((yield* value.evaluate(scope, frame)).withField(field));
+      yield* sink(scope, frame.withColumns(columns));
+    }),
+  );
 }
 
 function* runExpand(run: Execution, _: Scope, { input, sets }: Expand, sink: Sink): Work<void> {

@@ -19,6 +19,12 @@ import type { Remote } from '../remote.js';
 import type { Execution } from './execution.js';
 import { keepRows, scannedFrame } from './keep.js';
 
+/**
+ * A scan gives this many batches at once. Filters and joins work through them one by one, or on several threads, and
+ * then pass on what is left of them all together, which spares later operators many small frames.
+ */
+const SCANNED_BATCHES = 8;
+
 /** Pushes each frame of a source into `sink`. */
 function* drain(frames: FramePuller, sink: Sink): Work<void> {
   try {
@@ -48,7 +54,7 @@ export function* runScan(run: Execution, scope: Scope, plan: Scan, sink: Sink, h
     run.advance(frame.numRows);
     const passed = yield* filterFrame(inner, frame, conditions);
     if (passed.numRows > 0) yield* sink(inner, passed);
-  });
+  }, SCANNED_BATCHES);
   if (scannable) {
     const fields = run.fieldsOf(outputsOf(plan));
     const own = (field: Field): Field => scannable.schema.fields[plan.ids.indexOf(field.name)];

@@ -1,0 +1,99 @@
+import { queryModule } from '#kernels/query';
+import type { BaseColumn } from '../column/base-column.js';
+import { offsetsOf } from '../column/cast/cast-column.js';
+import { FrameColumn } from '../column/frame-column.js';
+import type { Resident } from '../column/resident.js';
+import { codeIndices, type Indices, take } from '../column/take.js';
+import { at, type Ptr, type Scope } from '../engine/scope.js';
+import { task, taskIn, type Work } from '../engine/work.js';
+import { chunkBounds, keySideOf, loadChunk } from '../keys/key-side.js';
+import { KeySet } from './key-set.js';
+
+/** A column is numbered through its base when that has at most this many rows, as the right side of a join often has. */
+const SMALL_BASE_ROWS = 2 ** 16;
+/** The cache of assembly/group/recent-text.ts has 2 to this power entries, of this many bytes. */
+const CACHE_BITS = 11;
+const CACHE_ENTRY_BYTES = 32;
+/** It is not worth clearing for a chunk of fewer rows, and is given up once it misses this share of a chunk. */
+const CACHED_ROWS = 2 ** 12;
+const MISSED_SHARE = 1 / 2;
+
+/** Numbers the values of one column of text or bytes. A null is -1. */
+export class TextNumbers {
+  readonly #set: KeySet;
+  /** The last dictionary or small base, and the number of each of its rows. */
+  #known: { base: BaseColumn; numbers: Ptr } | undefined;
+  readonly #knownScope: Scope;
+  readonly #scope: Scope;
+  /** Undefined until it is first wanted, and 0 once it has been given up. */
+  #cache: Ptr | undefined;
+
+  constructor(scope: Scope) {
+    this.#set = new KeySet(scope, 0);
+    this.#knownScope = scope.child();
+    this.#scope = scope;
+  }
+
+  *numbersOf(scope: Scope, column: FrameColumn): Work<Ptr> {
+    const { window, rows, field, length } = column;
+    const entries = yield* column.entries();
+    const { base } = entries ?? column;
+    const small = base === this.#known?.base || base.length <= Math.min(SMALL_BASE_ROWS, length * 8);
+    if (!entries && !(rows && !window && small)) return yield* this.#number(scope, column);
+    if (base !== this.#known?.base) {
+      this.#knownScope.close();
+      this.#known = { base, numbers: yield* this.#number(this.#knownScope, new FrameColumn(field, base)) };
+    }
+    const indices = entries ? codeIndices(scope, yield* column.read(scope)) : (rows as Indices);
+    const out = scope.alloc(length * 4);
+    yield task('takeIndices', this.#known.numbers, indices.ptr, length, out);
+    return out;
+  }
+
+  *#number(scope: Scope, column: FrameColumn): Work<Ptr> {
+    const ids = scope.alloc(column.length * 4);
+    const side = keySideOf([column]);
+    const scratch = scope.child();
+    for (let chunk = 0; chunk < side.chunks; chunk++) {
+      const [start, rows] = chunkBounds(side, chunk);
+      const text = yield* loadChunk(scratch, side, column, chunk);
+      yield* this.#numberChunk(scratch, text, at(ids, start));
+      if (text.validity) scope.kernels.maskIndices(at(ids, start), rows, text.validity);
+      scratch.close();
+    }
+    return ids;
+  }
+
+  *#numberChunk(scope: Scope, text: Resident, ids: Ptr): Work<void> {
+    const { length: rows } = text;
+    const fresh = this.#cache === undefined && rows >= CACHED_ROWS;
+    if (fresh) this.#cache = this.#scope.filled(CACHE_ENTRY_BYTES * 2 ** CACHE_BITS, 0);
+    const cache = this.#cache;
+    if (!cache) return yield* this.#lookUp(scope, text, ids);
+    const ptr = scope.alloc(rows * 4);
+    const missed = yield taskIn(
+      queryModule,
+      'recallText',
+      cache,
+      CACHE_BITS,
+      offsetsOf(scope, text),
+      text.values,
+      rows,
+      ids,
+      ptr,
+    );
+    if (missed === 0) return;
+    const rest = yield* take(scope, text, { ptr, rows: missed, padded: false });
+    const found = scope.alloc(missed * 4);
+    yield* this.#lookUp(scope, rest, found);
+    scope.kernels.scatterValues(found, 4, ptr, missed, ids);
+    if (!fresh && missed > rows * MISSED_SHARE) this.#cache = 0;
+    else
+      yield taskIn(queryModule, 'rememberText', cache, CACHE_BITS, offsetsOf(scope, rest), rest.values, missed, found);
+  }
+
+  #lookUp(scope: Scope, text: Resident, ids: Ptr): Work<void> {
+    const { values, length } = text;
+    return this.#set.add(scope, values, offsetsOf(scope, text), length, { ids, firsts: scope.alloc(length * 4) });
+  }
+}
