@@ -124,6 +124,18 @@ export function expandPairs(
   }
 }
 
+/** Writes each row's number, counted from `firstRow`, at its id. Returns false if two rows have one id. */
+export function invertIds(idsPtr: usize, rows: u32, firstRow: u32, outPtr: usize): bool {
+  let unique = -1;
+  for (let row: u32 = 0; row < rows; row++) {
+    // A miss writes the word before the first, and is no repeat.
+    const id = load<i32>(idsPtr + (row << 2));
+    unique &= load<i32>(outPtr + (id << 2)) | id;
+    store<u32>(outPtr + (id << 2), firstRow + row);
+  }
+  return unique < 0;
+}
+
 /** Marks each id that occurs. */
 export function markIds(idsPtr: usize, rows: u32, marksPtr: usize): void {
   for (let at = idsPtr; at < idsPtr + (rows << 2); at += 4) store<u8>(marksPtr + load<i32>(at), 1);

@@ -8,13 +8,11 @@
 // through `places`, again one chunk at a time, so nothing is ever read or written at random outside the cache.
 // A chunk's output is filled before it is scattered into, which brings it into the cache in order.
 import { getBit } from '../column/bits';
-import { WARMED_ROWS, warmAll } from '../engine/warm';
+import { warmAll } from '../engine/warm';
 import { findKeys } from '../keys/find';
 import { hashKeys } from '../keys/hash';
 import { Table } from '../keys/hash-table';
 import { insertKeys } from '../keys/insert';
-
-const WARMED_RUNS: u32 = 16;
 
 /** Turns each row's hash into its partition, as the address of its cursor, and counts. @inline */
 function countPartitions(placesPtr: usize, rows: u32, bits: u32, cursorsPtr: usize): void {
@@ -89,23 +87,6 @@ export function countRuns(runPtr: usize, stride: u32, chunks: u32): u32 {
   return total;
 }
 
-/** Reads the next few runs together. One is too short for the processor to see its lines coming. */
-function warmRuns(
-  valuesPtr: usize,
-  width: u32,
-  runPtr: usize,
-  stride: u32,
-  first: u32,
-  chunks: u32,
-  chunkRows: u32,
-): void {
-  for (let chunk = first; chunk < min(chunks, first + WARMED_RUNS); chunk++) {
-    const start = load<u32>(runPtr + chunk * stride);
-    const rows = min(load<u32>(runPtr + chunk * stride, 4) - start, WARMED_ROWS);
-    warmAll(valuesPtr + (chunk * chunkRows + start) * width, rows * width);
-  }
-}
-
 /** Inserts one partition's runs, with their row numbers at `idsPtr`. Returns false if the table is full. */
 export function insertRuns(
   tablePtr: usize,
@@ -119,10 +100,6 @@ export function insertRuns(
 ): bool {
   const width = changetype<Table>(tablePtr).width;
   for (let chunk: u32 = 0; chunk < chunks; chunk++) {
-    if (chunk % WARMED_RUNS == 0) {
-      warmRuns(keysPtr, width, runPtr, stride, chunk, chunks, chunkRows);
-      warmRuns(idsPtr, 4, runPtr, stride, chunk, chunks, chunkRows);
-    }
     const start = load<u32>(runPtr + chunk * stride);
     const first = chunk * chunkRows + start;
     const rows = load<u32>(runPtr + chunk * stride, 4) - start;
@@ -143,7 +120,6 @@ export function findRuns(
 ): void {
   const width = changetype<Table>(tablePtr).width;
   for (let chunk: u32 = 0; chunk < chunks; chunk++) {
-    if (chunk % WARMED_RUNS == 0) warmRuns(keysPtr, width, runPtr, stride, chunk, chunks, chunkRows);
     const start = load<u32>(runPtr + chunk * stride);
     const firstPtr = keysPtr + (chunk * chunkRows + start) * width;
     findKeys(tablePtr, firstPtr, load<u32>(runPtr + chunk * stride, 4) - start, firstPtr, width, scratchPtr);

@@ -34,6 +34,7 @@ export {
   countPairs,
   expandPairs,
   flagMisses,
+  invertIds,
   keepMarked,
   markIds,
   seekPair,

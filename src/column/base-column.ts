@@ -112,8 +112,8 @@ export class BaseColumn {
   }
 
   /** Whether `rows` more are so few, with those read before, that they are quicker to load one by one. */
-  isSparse(rows: number, padded = true): boolean {
-    return !this.#resident && areFew(this.chunked, this.#singleRows + rows, this.length, padded);
+  isSparse(rows: number): boolean {
+    return !this.#resident && areFew(this.chunked, this.#singleRows + rows, this.length);
   }
 
   /** Copies into the arena only the rows at `indices`, which are counted from `start` if they are within a window. */

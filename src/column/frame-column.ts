@@ -121,14 +121,13 @@ export class FrameColumn {
   *read(scope: Scope, maxBytes?: number): Work<Resident> {
     const { base, window, rows } = this;
     if (rows && !window) {
-      if (base.isSparse(rows.rows, rows.padded)) return yield* base.loadRows(scope, rows);
+      if (base.isSparse(rows.rows)) return yield* base.loadRows(scope, rows);
       return yield* take(scope, base.loaded ?? (yield* base.resident()), rows, maxBytes);
     }
     const start = window ? window[0] : 0;
     const end = window ? window[1] : base.length;
     const outside = base.loaded ? undefined : base.chunked;
-    if (outside && rows && areFew(outside, rows.rows, end - start, rows.padded))
-      return yield* base.loadRows(scope, rows, start);
+    if (outside && rows && areFew(outside, rows.rows, end - start)) return yield* base.loadRows(scope, rows, start);
     if (rows && end - start > WINDOW_ROWS && !rows.padded && rows.rows > 0) {
       const narrowed = this.#narrowed(scope, rows, start);
       if (narrowed) return yield* narrowed.read(scope, maxBytes);

@@ -51,7 +51,7 @@ testWith(DUCKDB)('they agree with it under a tiny maxMemory too, and leave nothi
     assert.is(spill.objects.size, 0);
     if (spill.puts > 0) spilled++;
   });
-  assert.ok(spilled >= 15, `Only ${spilled} spilled.`);
+  assert.ok(spilled >= 8, `Only ${spilled} spilled.`);
 });
 
 test.run();

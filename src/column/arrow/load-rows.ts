@@ -6,6 +6,7 @@ import type { Work } from '../../engine/work.js';
 import { layoutOf, widthOf } from '../../types/traits.js';
 import { Resident, type Shape } from '../resident.js';
 import type { Indices } from '../take.js';
+import { takeBits } from '../take.js';
 import { append, appendNulls, hasNulls, reserve } from './append.js';
 import type { Chunked } from './chunked.js';
 import { viewAs } from './store.js';
@@ -30,18 +31,19 @@ function isWords(column: Chunked): boolean {
   return wordColumns.get(column) as boolean;
 }
 
-/** Whether `rows` are quicker to load one by one than `among` are in bulk. With `padded`, some may be -1. */
-export function areFew(from: Chunked | undefined, rows: number, among: number, padded: boolean): boolean {
-  return rows * ROW_COST < among || (rows * WORD_ROW_COST < among && !padded && from !== undefined && isWords(from));
+/** Whether `rows` are quicker to load one by one than `among` are in bulk. */
+export function areFew(from: Chunked | undefined, rows: number, among: number): boolean {
+  return rows * ROW_COST < among || (rows * WORD_ROW_COST < among && from !== undefined && isWords(from));
 }
 
 function copyWords(scope: Scope, to: Resident, from: Chunked, { ptr, rows }: Indices, first: number): void {
   const count = to.shape.width / 4;
   reserve(scope, to, rows);
   to.length = rows;
-  const [indices, out] = [scope.words(ptr, rows), scope.words(to.values, rows * count)];
+  const [indices, out] = [scope.words(ptr, rows), scope.words(to.values, rows * count).fill(0)];
   let [words, start, end] = [out, 0, 0];
   for (let i = 0; i < rows; i++) {
+    if (indices[i] < 0) continue;
     const row = first + indices[i];
     if (row < start || row >= end) {
       const chunk = from.chunkAt(row);
@@ -55,8 +57,9 @@ function copyWords(scope: Scope, to: Resident, from: Chunked, { ptr, rows }: Ind
 /** The rows at `indices`, counted from row `first`. */
 export function* loadRows(scope: Scope, shape: Shape, from: Chunked, indices: Indices, first: number): Work<Resident> {
   const column = new Resident(shape);
-  if (!indices.padded && isWords(from)) {
+  if (isWords(from)) {
     copyWords(scope, column, from, indices, first);
+    if (indices.padded) column.validity = yield* takeBits(scope, 0, indices);
     yield indices.rows;
     return column;
   }

@@ -1,8 +1,11 @@
 // What each kind of join does with the ids.
 
 import { type Groups, groupRows } from '../../../column/group-rows.js';
+import { allocFilled } from '../../../engine/fill.js';
 import type { Ptr, Scope } from '../../../engine/scope.js';
+import { at } from '../../../engine/scope.js';
 import type { Work } from '../../../engine/work.js';
+import { task } from '../../../engine/work.js';
 import { filtersLeft, type JoinOptions, keepsRight } from '../../options.js';
 import { planBuild } from '../../plan.js';
 import type { JoinSide } from '../../side.js';
@@ -11,6 +14,9 @@ import type { RunIds } from '../id-matches.js';
 import { matchKeys } from './key-ids.js';
 import { createMarks, keepMarked, markIds } from './marks.js';
 import { checkUnique, mustBeUnique } from './validate.js';
+
+/** The ids handled between two checks of the limits. */
+const STEP_ROWS = 2 ** 15;
 
 /** The runs of the left's rows, for any kind of join. */
 export function leftRuns(ids: Ptr, rows: number, groups: Groups | undefined, options: JoinOptions): RunIds {
@@ -28,6 +34,25 @@ function* marked(scope: Scope, ids: Ptr, rows: number, count: number): Work<Ptr>
   const marks = yield* createMarks(scope, count);
   yield* markIds(ids, rows, marks);
   return marks;
+}
+
+/** With the left side built, the right row of each left row, or -1. Gives 0 if some left row has several. */
+function* singlePartners(
+  scope: Scope,
+  ids: Record<RunIds['side'], Ptr>,
+  rows: Record<RunIds['side'], number>,
+): Work<Ptr> {
+  const block = yield* allocFilled(scope, (rows.left + 1) * 4, 0xff);
+  for (let row = 0; row < rows.right; row += STEP_ROWS) {
+    if (yield task('invertIds', at(ids.right, row), Math.min(STEP_ROWS, rows.right - row), row, at(block, 1))) continue;
+    scope.free(block);
+    return 0;
+  }
+  for (let row = 0; row < rows.left; row += STEP_ROWS) {
+    const own = at(ids.left, row);
+    yield task('takeIndices', at(block, 1), own, Math.min(STEP_ROWS, rows.left - row), own);
+  }
+  return ids.left;
 }
 
 /**
@@ -79,10 +104,11 @@ export function* matchTables(
     const rest = keepsRight(options)
       ? [yield* unmatchedRuns(scope, 'right', ids.right, rows.right, yield* marksOf('left'))]
       : [];
-    const groups = idIsRow('right')
+    const partners = build === 'left' ? yield* singlePartners(scope, ids, rows) : idIsRow('right') ? ids.left : 0;
+    const groups = partners
       ? undefined
       : yield* groupRows(scope, ids.right, rows.right, count, byPlace?.() ? 'places' : 'rows');
-    parts.push(leftRuns(ids.left, rows.left, groups, options), ...rest);
+    parts.push(leftRuns(partners || ids.left, rows.left, groups, options), ...rest);
   }
   tracker.lap('probe');
   return parts;
