@@ -1,7 +1,8 @@
 // node bench/run.js [suite ...] [--scale 0.01] [--only text] [--write]
 //
 // Runs the suites named, or all of bench/suites/, each in a process of its own, and prints their tables.
-// With --write, each suite's tables replace its marked part of docs/performance.md.
+// With --write, each suite's tables replace its marked part of docs/performance.md or, for the sweeps that set the
+// planner's thresholds, of bench/README.md.
 import { execSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
@@ -9,6 +10,7 @@ import { parseArgs } from 'node:util';
 import { HAVE_PEERS, isolated } from './support/isolate.js';
 
 const docs = new URL('../docs/', import.meta.url);
+const PAGES = [new URL('performance.md', docs), new URL('README.md', import.meta.url)];
 const suites = new URL('suites/', import.meta.url);
 
 function markdown({ title, note, columns, rows }) {
@@ -25,10 +27,10 @@ function machine() {
 }
 
 function writePart(name, text) {
-  const page = new URL('performance.md', docs);
   const [open, close] = [`<!-- ${name} -->`, `<!-- /${name} -->`];
+  const page = PAGES.find((url) => readFileSync(url, 'utf8').includes(close));
+  if (!page) throw new Error(`No page has ${open} and ${close} to write between.`);
   const [before, rest] = readFileSync(page, 'utf8').split(open);
-  if (!rest?.includes(close)) throw new Error(`docs/performance.md has no ${open} and ${close} to write between.`);
   writeFileSync(page, `${before}${open}\n${text}\n${rest.slice(rest.indexOf(close))}`);
 }
 
@@ -52,5 +54,5 @@ for (const name of positionals.length > 0 ? positionals : readdirSync(suites).ma
   for (const [file, contents] of sections.flatMap(({ files }) => Object.entries(files ?? {}))) {
     writeFileSync(new URL(file, docs), contents);
   }
-  execSync('npx biome format --write performance.md', { cwd: docs });
+  execSync('npx biome format --write performance.md ../bench/README.md', { cwd: docs });
 }

@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { digestOf } from '../workloads/tables.js';
-import { openDuckDb, openDuckDbWasm } from './duckdb-wasm.js';
+import { digestOf, digestText, SAMPLED_LV } from '../workloads/tables.js';
+import { openDuckDb, openDuckDbWasm } from './duckdb.js';
 
 const require = createRequire(import.meta.url);
 
@@ -28,7 +28,8 @@ function duckDbForms(workload, query, rowsOf) {
     const [row] = await rowsOf(
       await query(`SELECT count(*), ${columns}, sum(lv), sum(${rv})::DOUBLE, sum(lv * ${rv}) FROM ${from}`),
     );
-    return row.map(Number);
+    const sample = await rowsOf(await query(`FROM ${from} WHERE lv = ${SAMPLED_LV}`));
+    return [...row.map(Number), digestText(sample)];
   };
   return [
     { run: () => query(sql), digest: digestFrom(`(${sql})`) },
@@ -42,7 +43,7 @@ async function duckDbWasm(workload) {
   return duckDbForms(
     workload,
     (sql) => connection.query(sql),
-    (table) => [table.get(0).toArray()],
+    (table) => table.toArray().map((row) => row.toArray()),
   );
 }
 
@@ -85,7 +86,17 @@ function polarsNative(workload) {
   const { on, how = 'inner' } = workload.options;
   const values = (frame, name) =>
     frame.columns.includes(name) ? frame.getColumn(name).fillNull('zero').toTypedArray() : undefined;
-  const digest = (frame) => digestOf(frame.width, values(frame, 'lv'), values(frame, 'rv'));
+  const sampleOf = (frame) => {
+    const texts = frame.columns.filter((_, i) => /String|Utf8|Categorical/.test(frame.dtypes[i].variant));
+    const { col, Utf8 } = require('nodejs-polars');
+    return texts.length > 0
+      ? frame
+          .filter(col('lv').eq(SAMPLED_LV))
+          .select(...texts.map((name) => col(name).cast(Utf8)))
+          .rows()
+      : [];
+  };
+  const digest = (frame) => digestOf(frame.width, values(frame, 'lv'), values(frame, 'rv'), sampleOf(frame));
   if (workload.call === 'joinAsOf') return polarsAsOf(left, right, workload).map((run) => ({ run, digest }));
   return [
     { run: () => left.join(right, { on, how }), digest },
@@ -106,7 +117,10 @@ async function arquero(workload) {
     left: () => left.join_left(right, [on, on], values),
     semi: () => left.semijoin(right, [on, on]).reify(),
   }[how];
-  return [{ run, digest: (table) => digestOf(table.numCols(), table.column('lv'), table.column('rv')) }];
+  const sampleOf = (table) => table.filter(`d.lv === ${SAMPLED_LV}`).objects().map(Object.values);
+  return [
+    { run, digest: (table) => digestOf(table.numCols(), table.column('lv'), table.column('rv'), sampleOf(table)) },
+  ];
 }
 
 export const LOADERS = { 'DuckDB-Wasm': duckDbWasm, Arquero: arquero, Polars: polarsNative, DuckDB: duckDbNative };

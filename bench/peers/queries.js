@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { digestIpc, digestRows, JOBS } from '../workloads/queries.js';
-import { openDuckDb, openDuckDbWasm } from './duckdb-wasm.js';
+import { openDuckDb, openDuckDbWasm } from './duckdb.js';
 import { arqueroJobs, polarsJobs } from './query-forms.js';
 
 const tablesOf = (job, open) => Object.fromEntries(JOBS[job].tables.map((name) => [name, open(name)]));

@@ -1,32 +1,45 @@
-// What choosing the build side buys, and whether many rows of one key cost more than unique keys.
+// Whether `build: 'auto'` chooses the better side (src/join/plan.ts).
 import { join } from 'arrow-join';
 import { scaler } from '../support/isolate.js';
 import { figure, measure, ratio } from '../support/measure.js';
 import { sparseInts } from '../workloads/basic.js';
 import { digestTable, lookup, permutation, sides } from '../workloads/tables.js';
 
-/** Unique left keys, each of which has `each` right rows. */
-function repeated(rows, each) {
-  const keys = Math.max(1, Math.round(rows / each));
+/** Unique left keys, and right rows that are spread evenly over them. */
+function repeated(keys, rows) {
   return sides(sparseInts(permutation(keys, 1)), sparseInts(permutation(rows, 2).map((id) => id % keys)));
 }
 
 export default async function buildSide({ scale }) {
   const n = scaler(scale);
-  const workloads = {
-    'Small left: 10k x 4M unique': () => lookup(n(1e4), n(4e6), sparseInts),
-    'Equal sides: 4M x 4M unique': () => lookup(n(4e6), n(4e6), sparseInts),
-    '10 rows a key: 400k x 4M': () => repeated(n(4e6), 10),
-    '10,000 rows a key: 400 x 4M': () => repeated(n(4e6), 10_000),
+  const shapes = {
+    'unique on the right': (left, right) => lookup(left, right, sparseInts),
+    'repeated on the right': repeated,
   };
   const rows = [];
-  for (const [name, make] of Object.entries(workloads)) {
-    const { left, right, options } = make();
-    const on = (build) => () => join(left, right, { ...options, build });
-    const times = await measure({ auto: on('auto'), right: on('right') }, { digest: digestTable });
-    rows.push([name, figure(times.auto), figure(times.right), ratio(times.right / times.auto)]);
+  for (const [shape, make] of Object.entries(shapes)) {
+    for (const sizes of [
+      [10, 4000],
+      [400, 4000],
+      [1600, 4000],
+      [3200, 4000],
+      [150, 200],
+    ]) {
+      const { left, right, options } = make(...sizes.map((thousands) => n(thousands * 1000)));
+      const on = (build) => [build, () => join(left, right, { ...options, build })];
+      const times = await measure(Object.fromEntries(['auto', 'left', 'right'].map(on)), {
+        digest: digestTable,
+        rounds: 5,
+      });
+      const name = `${sizes.map((thousands) => `${thousands}k`).join(' x ')}, ${shape}`;
+      rows.push([name, figure(times.left), figure(times.right), ratio(times.auto / Math.min(times.left, times.right))]);
+    }
   }
   return [
-    { title: 'The build side', columns: ['Workload', "`'auto'`, ms", "`'right'`, ms", "Gain from `'auto'`"], rows },
+    {
+      title: 'The build side',
+      columns: ['Workload', "`'left'`, ms", "`'right'`, ms", "`'auto'` over the better"],
+      rows,
+    },
   ];
 }

@@ -75,7 +75,7 @@ const digestArrow = (table) => digestColumns(table.schema.names.map((name) => ta
 
 async function peersFor(bytes) {
   const arquero = await import(createRequire(new URL('../peers/', import.meta.url)).resolve('arquero'));
-  const { openDuckDbWasm } = await import('../peers/duckdb-wasm.js');
+  const { openDuckDbWasm } = await import('../peers/duckdb.js');
   const connection = await openDuckDbWasm({ 'file.csv': bytes });
   return {
     arquero: {

@@ -1,41 +1,67 @@
 // Every workload, beside the JavaScript baselines and, where they are installed, the peers.
+// With BASELINE_BUILD set to the folder of another build of this package, that is timed too, and printed but not kept.
 import { barChart } from '../support/chart.js';
-import { ANY_ORDER, BASELINES, OURS, PEERS } from '../support/engines.js';
+import { FLOOR, OTHER_BUILD, OURS, PEERS, RECYCLED, VIEWS } from '../support/engines.js';
 import { HAVE_PEERS, scaler } from '../support/isolate.js';
 import { figure, geometricMean, ratio } from '../support/measure.js';
 import { timeWorkload } from '../support/time-workload.js';
 import { BASIC } from '../workloads/basic.js';
 import { H2O } from '../workloads/h2o.js';
-import { STRESS } from '../workloads/stress.js';
+import { SMALL, STRESS } from '../workloads/stress.js';
+
+const WASM = 'DuckDB-Wasm';
+const QUICK_PEERS = [WASM, 'Polars', 'DuckDB'];
+
+/** A column of ratios: its title, and the engines whose times are above and below the line. */
+const over = (rival, ours = OURS, title = rival) => ({ title, rival, ours });
+const AGAINST_WASM = [over(OURS, FLOOR, 'Times the floor'), over(WASM), over(WASM, RECYCLED, `${WASM}, recycled`)];
+const NATIVE = [over('Polars'), over('DuckDB')];
 
 const GROUPS = {
-  'The nine basic workloads': BASIC,
-  'The db-benchmark (H2O) joins, 10M rows': H2O,
-  'Other shapes and sizes': STRESS,
+  'The eight basic workloads': [
+    BASIC,
+    [...AGAINST_WASM, ...NATIVE, ...['typed arrays', 'Arquero'].map((name) => over(name))],
+  ],
+  'Text: the db-benchmark (H2O) joins of 10M rows, and long keys': [
+    H2O,
+    [over(WASM), ...NATIVE, over('Polars', RECYCLED, 'Polars, recycled'), over('Polars', VIEWS, `Polars, ${VIEWS}`)],
+  ],
+  'Other shapes and sizes': [STRESS, [...AGAINST_WASM, ...NATIVE]],
+  'Small joins, where the peers mostly measure their own overhead': [
+    SMALL,
+    ['Map join', 'typed arrays', 'Arquero', ...QUICK_PEERS].map((name) => over(name)),
+  ],
 };
 
-function section(title, results, rivals) {
-  const against = (times, rival) => times[rival] / times[OURS];
-  const cell = (value) => (Number.isNaN(value) ? 'failed' : value < 1 ? `**${ratio(value)}, a loss**` : ratio(value));
-  const means = rivals.map((rival) => geometricMean(results.map(({ times }) => against(times, rival)).filter(Boolean)));
+function section(title, results, columns, ours) {
+  const ratioOf = (times, column) => times[column.rival] / times[column.ours];
+  const cell = (value) => (Number.isNaN(value) ? 'failed' : value < 1 ? `**${ratio(value)}**` : ratio(value));
+  const means = columns.map((column) =>
+    geometricMean(results.map(({ times }) => ratioOf(times, column)).filter(Boolean)),
+  );
   const rows = results.map(({ name, times }) => [
     name,
-    figure(times[OURS]),
-    figure(times[ANY_ORDER]),
-    ...rivals.map((rival) => cell(against(times, rival))),
+    ...ours.map((engine) => figure(times[engine])),
+    ...columns.map((column) => cell(ratioOf(times, column))),
   ]);
   return {
     title,
-    columns: ['Workload', 'arrow-join, ms', `${ANY_ORDER}, ms`, ...rivals],
-    rows: [...rows, ['**Geometric mean**', '', '', ...means.map((mean) => `**${ratio(mean)}**`)]],
-    bars: [[OURS, 1], ...rivals.map((rival, i) => [rival, means[i]])],
+    columns: ['Workload', ...ours.map((engine) => `${engine}, ms`), ...columns.map((column) => column.title)],
+    rows: [...rows, ['**Geometric mean**', ...ours.map(() => ''), ...means.map((mean) => `**${ratio(mean)}**`)]],
+    bars: [
+      [OURS, 1],
+      ...columns.flatMap((column, i) => (column.title === column.rival ? [[column.title, means[i]]] : [])),
+    ],
   };
 }
 
 export default async function joins({ scale, only = '' }) {
   const sections = [];
-  for (const [title, workloads] of Object.entries(GROUPS)) {
-    const engines = [OURS, ANY_ORDER, ...(workloads === BASIC ? BASELINES : []), ...(HAVE_PEERS ? PEERS : [])];
+  for (const [title, [workloads, all]] of Object.entries(GROUPS)) {
+    const columns = all.filter(({ rival }) => HAVE_PEERS || !PEERS.includes(rival));
+    const ours = workloads === SMALL ? [OURS] : [OURS, RECYCLED];
+    const others = process.env.BASELINE_BUILD ? [OTHER_BUILD] : [];
+    const engines = [...new Set([...ours, ...others, ...columns.flatMap((column) => [column.ours, column.rival])])];
     const results = [];
     for (const [name, make] of Object.entries(workloads)) {
       if (!title.includes(only) && !name.includes(only)) continue;
@@ -44,13 +70,10 @@ export default async function joins({ scale, only = '' }) {
       results.push({ name, times });
     }
     if (results.length === 0) continue;
-    const { bars, ...table } = section(title, results, engines.slice(2));
-    const chart = barChart(
-      'Time to join, relative to arrow-join',
-      'Geometric mean of nine workloads, one thread. Shorter is quicker.',
-      bars,
-    );
-    sections.push(workloads === BASIC ? { ...table, files: { 'performance.svg': chart } } : table);
+    const { bars, ...table } = section(title, results, columns, ours);
+    const subtitle = 'Geometric mean of eight workloads, one thread. Shorter is quicker.';
+    const files = { 'performance.svg': barChart('Time to join, relative to arrow-join', subtitle, bars) };
+    sections.push(workloads === BASIC ? { ...table, files } : table);
   }
   return sections;
 }

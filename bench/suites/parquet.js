@@ -10,7 +10,7 @@ import { Worker } from 'node:worker_threads';
 import { collect, join as joinTables, toRows } from 'arrow-join';
 import { FooterCache, openDataset, writeParquet } from 'arrow-join/parquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
-import { openDuckDb } from '../peers/duckdb-wasm.js';
+import { openDuckDb } from '../peers/duckdb.js';
 import { HAVE_PEERS } from '../support/isolate.js';
 import { figure, measure, ratio } from '../support/measure.js';
 import { PARQUET_READERS, STEPS } from '../support/parquet-readers.js';

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { tableFromIPC, tableToIPC } from 'apache-arrow';
 import { readCsv } from 'arrow-join/csv';
 import { openDataset, writeParquet } from 'arrow-join/parquet';
-import { openDuckDb } from '../peers/duckdb-wasm.js';
+import { openDuckDb } from '../peers/duckdb.js';
 import { QUERY_PEERS } from '../peers/queries.js';
 import { HAVE_PEERS } from '../support/isolate.js';
 import { figure, geometricMean, measure, median, ratio } from '../support/measure.js';

@@ -1,13 +1,13 @@
 // Threads, memory, the first call, and growth with size.
-import { join, joinAsync } from 'arrow-join';
+import { join, joinAsync, joinStream, recycle } from 'arrow-join';
 import { HAVE_PEERS, isolated, scaler } from '../support/isolate.js';
 import { figure, measure, median, ratio } from '../support/measure.js';
-import { BASIC, dense, sparseInts, sparseLongs } from '../workloads/basic.js';
-import { H2O } from '../workloads/h2o.js';
+import { BASIC, dense, sparseInts } from '../workloads/basic.js';
+import { SMALL, STRESS } from '../workloads/stress.js';
 import { digestTable, lookup } from '../workloads/tables.js';
 
 const MIB = 2 ** 20;
-const WORKLOADS = { ...BASIC, ...H2O, '1M x 100k sparse int32': (n) => lookup(n(1e6), n(1e5), sparseInts) };
+const WORKLOADS = { ...BASIC, ...STRESS, ...SMALL };
 const bytesOf = (table) => table.data.reduce((bytes, data) => bytes + data.byteLength, 0);
 
 export async function timeThreads(name, scale) {
@@ -15,9 +15,9 @@ export async function timeThreads(name, scale) {
   const on = (threads) => () => joinAsync(left, right, { ...options, threads });
   const { one, two, auto } = await measure(
     { one: on(1), two: on(2), auto: on('auto') },
-    { digest: digestTable, rounds: 11 },
+    { digest: digestTable, rounds: 7 },
   );
-  return [name, figure(one), ratio(one / two), ratio(one / auto)];
+  return [name, ratio(one / two), ratio(one / auto)];
 }
 
 /** The first join of a process. WebAssembly memory never shrinks, so its size afterwards is its peak. */
@@ -38,28 +38,49 @@ export function firstCall(name, scale) {
 }
 
 export async function timeGrowth(shape, scale) {
-  const [keysOf, share] = {
-    'N x N/40 dense int32': [dense, 40],
-    'N x N/10 sparse int32': [sparseInts, 10],
-    'N x N int64': [sparseLongs, 1],
-  }[shape];
+  const [keysOf, share] = { 'N x N/40 dense int32': [dense, 40], 'N x N/10 sparse int32': [sparseInts, 10] }[shape];
   const n = scaler(scale);
-  const sizes = [1e6, 4e6, 1e7, ...(share > 1 ? [4e7] : [])];
-  const contenders = sizes.map((rows) => {
-    const { left, right, options } = lookup(n(rows), n(rows / share), keysOf);
-    return [rows, () => join(left, right, options)];
-  });
-  const times = await measure(Object.fromEntries(contenders));
-  const step = (rows) =>
-    times[10 * rows]
-      ? `${ratio(times[10 * rows] / times[rows])} (${figure(times[rows])} to ${figure(times[10 * rows])} ms)`
-      : '';
-  return [shape, step(1e6), step(4e6)];
+  const ways = {
+    fresh: ({ left, right, options }) => join(left, right, options),
+    recycled: ({ left, right, options }) => recycle(join(left, right, options)),
+    async streamed({ left, right, options }) {
+      for await (const batch of joinStream([left], right, options)) recycle(batch);
+    },
+  };
+  const [small, large] = [4e6, 4e7].map((rows) => lookup(n(rows), n(rows / share), keysOf));
+  const growths = [];
+  for (const run of Object.values(ways)) {
+    const times = await measure({ small: () => run(small), large: () => run(large) }, { rounds: 5 });
+    growths.push(ratio(times.large / times.small));
+  }
+  return [shape, ...growths];
+}
+
+/** The first calls of a 1k x 100 join in new processes, as a Worker makes them. */
+function youngProcess() {
+  const url = new URL('../support/start-up.js', import.meta.url);
+  const engines = [
+    'arrow-join',
+    ...(HAVE_PEERS ? ['Polars'] : []),
+    ...(process.env.BASELINE_BUILD ? ['other build'] : []),
+  ];
+  const samples = Array.from({ length: 7 }, () => engines.map((engine) => isolated(url, 'firstCalls', engine)));
+  const rows = engines.map((engine, i) => [
+    engine,
+    ...samples[0][i].map((_, stage) => figure(median(samples.map((sample) => sample[i][stage])))),
+  ]);
+  if (process.env.BASELINE_BUILD) console.error(rows.pop().join(', '));
+  return {
+    title: 'A young process',
+    note: 'Milliseconds for each 1k x 100 join, before the runtime has compiled the code well.',
+    columns: ['Engine', 'First call', 'The next ten', 'The first 500'],
+    rows,
+  };
 }
 
 function startUp() {
   const url = new URL('../support/start-up.js', import.meta.url);
-  const samples = Array.from({ length: 9 }, () =>
+  const samples = Array.from({ length: 5 }, () =>
     ['arrowJoin', ...(HAVE_PEERS ? ['duckDbWasm'] : [])].map((name) => isolated(url, name)),
   );
   const [ours, theirs] = samples[0].map((_, i) => median(samples.map((sample) => sample[i])));
@@ -76,13 +97,13 @@ function startUp() {
 
 export default function scaling({ scale, only = '' }) {
   const each = (name, cases) => cases.map((one) => isolated(import.meta.url, name, one, scale));
-  const large = [...Object.keys(BASIC).slice(1), 'H2O big on id3'];
+  const large = Object.keys(BASIC);
   const sections = {
     threads: () => ({
       title: 'Threads',
       note: '`joinAsync`, with the gain over one thread.',
-      columns: ['Workload', 'One thread, ms', 'Two', "`'auto'`"],
-      rows: each('timeThreads', ['1k x 100', '1M x 100k sparse int32', ...large]),
+      columns: ['Workload', 'Two', "`'auto'`"],
+      rows: each('timeThreads', ['1k x 100', '1M x 100k', ...large]),
     }),
     memory: () => ({
       title: 'Memory, and the first call',
@@ -91,10 +112,12 @@ export default function scaling({ scale, only = '' }) {
       rows: each('firstCall', large),
     }),
     startUp,
+    youngProcess,
     growth: () => ({
-      title: 'Ten times the rows',
-      columns: ['Shape', 'N from 1M to 10M', 'N from 4M to 40M'],
-      rows: each('timeGrowth', ['N x N/40 dense int32', 'N x N/10 sparse int32', 'N x N int64']),
+      title: 'From 4M to 40M rows',
+      note: 'How many times as long the larger join takes.',
+      columns: ['Shape', 'By default', 'Recycled', 'As a stream'],
+      rows: each('timeGrowth', ['N x N/40 dense int32', 'N x N/10 sparse int32']),
     }),
   };
   return Object.entries(sections).flatMap(([name, make]) => (name.includes(only) ? [make()] : []));

@@ -1,31 +1,61 @@
 // Everything that the joins suite times.
 import { readFileSync } from 'node:fs';
-import { tableFromIPC } from 'apache-arrow';
-import { crossJoin, join, joinAsOf, joinRange } from 'arrow-join';
+import { pathToFileURL } from 'node:url';
+import { DataType, tableFromIPC, Utf8View } from 'apache-arrow';
+import { cast, crossJoin, join, joinAsOf, joinRange, recycle } from 'arrow-join';
 import { mapJoin } from '../baseline/map-join.js';
 import { typedJoin } from '../baseline/typed-join.js';
 import { LOADERS } from '../peers/index.js';
 import { digestTable } from '../workloads/tables.js';
 
 export const OURS = 'arrow-join';
-export const ANY_ORDER = "order: 'any'";
-export const BASELINES = ['Map join', 'typed arrays'];
+export const RECYCLED = 'recycled';
+export const VIEWS = 'Utf8View, recycled';
+/** Only allocating the output's buffers and writing them. */
+export const FLOOR = 'output alone';
+/** The build of this package that is in the folder BASELINE_BUILD, if that is set. */
+export const OTHER_BUILD = 'other build';
 export const PEERS = Object.keys(LOADERS);
-
-const ARROW_TO_ARROW = {
-  [OURS]: join,
-  [ANY_ORDER]: (left, right, options) => join(left, right, { ...options, order: 'any' }),
-  [BASELINES[0]]: mapJoin,
-  [BASELINES[1]]: typedJoin,
-};
 
 const ORDERED = { joinAsOf, joinRange, crossJoin };
 
+/** Joins, and first recycles the result before. */
+function recycling(left, right, options) {
+  let last;
+  return () => {
+    if (last) recycle(last);
+    last = join(left, right, options);
+    return last;
+  };
+}
+
+function withViews(table) {
+  const texts = table.schema.fields.filter(({ type }) => DataType.isUtf8(type));
+  return cast(table, Object.fromEntries(texts.map(({ name }) => [name, new Utf8View()])));
+}
+
+/** Copies out of the cache as many buffers, of the same sizes, as the join makes. */
+function writingOutput(left, right, options) {
+  const viewsOf = (table) =>
+    table.batches.flatMap(({ data }) => data.children.flatMap(({ buffers }) => Object.values(buffers)));
+  const inputs = new Set([left, right].flatMap(viewsOf).map((view) => view?.buffer));
+  const sizes = viewsOf(join(left, right, options)).flatMap((view) =>
+    view?.length && !inputs.has(view.buffer) ? view.byteLength : [],
+  );
+  const source = new Uint8Array(sizes.reduce((most, size) => Math.max(most, size), 0)).fill(1);
+  return () => sizes.map((size) => new Uint8Array(source.subarray(0, size)));
+}
+
 /** Loads a saved workload into one engine, and returns its forms. One that is not on equality names its `call`. */
-export function loadEngine(name, { files, ...workload }) {
+export async function loadEngine(name, { files, ...workload }) {
   const ipc = (side) => readFileSync(files[side]);
   if (name in LOADERS) return LOADERS[name]({ ...workload, ipc });
   const [left, right] = [tableFromIPC(ipc(0)), tableFromIPC(ipc(1))];
-  const call = ORDERED[workload.call] ?? ARROW_TO_ARROW[name];
-  return [{ run: () => call(left, right, workload.options), digest: digestTable }];
+  const { options } = workload;
+  if (name === FLOOR) return [{ run: writingOutput(left, right, options) }];
+  if (name === RECYCLED) return [{ run: recycling(left, right, options), digest: digestTable }];
+  if (name === VIEWS) return [{ run: recycling(withViews(left), withViews(right), options), digest: digestTable }];
+  const other = name === OTHER_BUILD && (await import(pathToFileURL(`${process.env.BASELINE_BUILD}/dist/index.js`)));
+  const call = ORDERED[workload.call] ?? { 'Map join': mapJoin, 'typed arrays': typedJoin }[name] ?? other.join ?? join;
+  return [{ run: () => call(left, right, options), digest: digestTable }];
 }

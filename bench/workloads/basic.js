@@ -1,4 +1,4 @@
-// The nine workloads behind the headline. Each takes `n`, which scales a row count.
+// The eight workloads behind the headline. Each takes `n`, which scales a row count.
 import { lookup, lookups, permutation, scramble, sides, sparse, sparse64, text } from './tables.js';
 
 export const dense = (ids) => ({ k: ids });
@@ -8,7 +8,6 @@ export const userNames = (ids) => ({ k: text(ids, (id) => `user_${(scramble(id) 
 const twoKeys = (ids) => ({ a: ids.map((id) => id % 1000), b: ids.map((id) => scramble(Math.floor(id / 1000))) });
 
 export const BASIC = {
-  '1k x 100': () => lookup(1000, 100, dense),
   '4M x 100k dense int32': (n) => lookup(n(4e6), n(1e5), dense),
   '4M x 100k sparse int32': (n) => lookup(n(4e6), n(1e5), sparseInts),
   '4M x 4M int64': (n) => lookup(n(4e6), n(4e6), sparseLongs),

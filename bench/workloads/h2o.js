@@ -1,6 +1,6 @@
-// The five joins of the db-benchmark (H2O) task, at N = 10M.
+// The five joins of the db-benchmark (H2O) task, at N = 10M, and one more that is mostly text.
 import { seeded, shuffle } from '../support/random.js';
-import { generate, permutation, sides, text } from './tables.js';
+import { generate, lookup, permutation, scramble, sides, text } from './tables.js';
 
 /** `count` keys for each side, out of 1.1 times as many: nine tenths are on both. */
 function domain(count, seed) {
@@ -37,10 +37,15 @@ function task(size, options) {
   };
 }
 
+const urls = (ids) => ({
+  k: text(ids, (id) => `https://example.com/catalogue/${'section/'.repeat(7)}item-${scramble(id) >>> 0}`),
+});
+
 export const H2O = {
   'H2O small on id1': task(1, { on: 'id1' }),
   'H2O medium on id2': task(2, { on: 'id2' }),
   'H2O medium on id2, left': task(2, { on: 'id2', how: 'left' }),
   'H2O medium on id5': task(2, { on: 'id5' }),
   'H2O big on id3': task(3, { on: 'id3' }),
+  '1M x 100k long text keys': (n) => lookup(n(1e6), n(1e5), urls),
 };

@@ -1,8 +1,8 @@
 // Shapes of data that trouble one design or another, and a range of sizes.
 import { Dictionary, Int32, makeData, Table, Utf8, Vector } from 'apache-arrow';
 import { seeded } from '../support/random.js';
-import { sparseInts, sparseLongs, userNames } from './basic.js';
-import { generate, lookup, lookups, payload, permutation, scramble, sides, text } from './tables.js';
+import { dense, sparseInts, sparseLongs, userNames } from './basic.js';
+import { generate, lookup, lookups, payload, permutation, sides } from './tables.js';
 
 /** Zipf's law with exponent 1: id i comes up in proportion to 1 / (i + 1). */
 function skewed(rows, count) {
@@ -27,9 +27,6 @@ function inBatches(table, rows) {
 }
 
 const ascending = (ids) => ({ k: BigInt64Array.from(ids.sort(), (id) => BigInt(id) * 1_000_003n) });
-const urls = (ids) => ({
-  k: text(ids, (id) => `https://example.com/catalogue/${'section/'.repeat(7)}item-${scramble(id) >>> 0}`),
-});
 
 export const STRESS = {
   '4M x 1M skewed': (n) => sides(sparseLongs(skewed(n(4e6), n(1e6))), sparseLongs(permutation(n(1e6), 1))),
@@ -39,15 +36,19 @@ export const STRESS = {
   '4M x 1M sorted': (n) => lookup(n(4e6), n(1e6), ascending),
   '4M x 100k multiples of 2^32': (n) =>
     lookup(n(4e6), n(1e5), (ids) => ({ k: BigInt64Array.from(ids, (id) => BigInt(id) << 32n) })),
-  '1M x 100k long text': (n) => lookup(n(1e6), n(1e5), urls),
   '4M x 10k dictionary': (n) => lookup(n(4e6), n(1e4), dictionaryKeys),
   '1M x 100k, 16 payloads a side': (n) => sides(wide(lookups(n(1e6), n(1e5)), 'l'), wide(permutation(n(1e5), 1), 'r')),
   '4M x 100k in 1,000-row batches': (n) => {
     const { left, right, options } = lookup(n(4e6), n(1e5), sparseInts);
     return { left: inBatches(left, 1000), right: inBatches(right, 1000), options };
   },
-  '100 x 10': () => lookup(100, 10, sparseInts),
-  '10k x 1k': (n) => lookup(n(1e4), n(1e3), sparseInts),
+  '10k x 4M, left join': (n) => lookup(n(1e4), n(4e6), sparseInts, { on: 'k', how: 'left' }),
   '1M x 100k': (n) => lookup(n(1e6), n(1e5), sparseInts),
   '40M x 4M': (n) => lookup(n(4e7), n(4e6), sparseInts),
+};
+
+export const SMALL = {
+  '100 x 10': () => lookup(100, 10, sparseInts),
+  '1k x 100': () => lookup(1000, 100, dense),
+  '10k x 1k': () => lookup(1e4, 1e3, sparseInts),
 };

@@ -1,5 +1,6 @@
 // Pieces that the workloads are made from. Every table has a Float64 payload of small whole numbers, `lv` on the left
 // and `rv` on the right, so that sums over a result are exact in any order.
+import { createHash } from 'node:crypto';
 import { makeData, makeVector, Table, Utf8, Vector } from 'apache-arrow';
 import { seeded, shuffle } from '../support/random.js';
 
@@ -71,8 +72,14 @@ export function lookup(leftRows, rightRows, keysOf, options) {
   return sides(keysOf(lookups(leftRows, rightRows)), keysOf(permutation(rightRows, 1)), options);
 }
 
-/** What two engines must agree on: the rows, the columns, and sums that depend on which rows were paired. */
-export function digestOf(columns, lv, rv = []) {
+/** Text is compared in the rows that have this `lv`: about one in a thousand, whatever their order. */
+export const SAMPLED_LV = 0;
+
+/**
+ * What two engines must agree on: the rows, the columns, and sums that depend on which rows were paired.
+ * `sample` has the rows whose text is compared.
+ */
+export function digestOf(columns, lv, rv = [], sample = []) {
   const sums = [0, 0, 0];
   for (let row = 0; row < lv.length; row++) {
     const right = rv[row] ?? 0;
@@ -80,10 +87,21 @@ export function digestOf(columns, lv, rv = []) {
     sums[1] += right;
     sums[2] += lv[row] * right;
   }
-  return [lv.length, columns, ...sums];
+  return [lv.length, columns, ...sums, digestText(sample)];
+}
+
+/** A hash of the text in some rows, each an array of values. */
+export function digestText(rows) {
+  const lines = rows.map((row) => row.filter((value) => typeof value === 'string').join()).filter(Boolean);
+  return createHash('sha1').update(lines.sort().join('|')).digest('hex');
 }
 
 export function digestTable(table) {
   const values = (vector) => (vector?.nullCount ? Array.from(vector) : vector?.toArray());
-  return digestOf(table.numCols, values(table.getChild('lv')), values(table.getChild('rv')));
+  const lv = values(table.getChild('lv'));
+  const sample = [];
+  for (let row = lv.indexOf(SAMPLED_LV); row >= 0; row = lv.indexOf(SAMPLED_LV, row + 1)) {
+    sample.push(table.get(row).toArray());
+  }
+  return digestOf(table.numCols, lv, values(table.getChild('rv')), sample);
 }
