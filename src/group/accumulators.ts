@@ -38,8 +38,15 @@ export interface AggregateSpec {
 export interface Accumulator {
   /** Adds the rows of `frame`, whose group ids are at `ids` and are all below `groups`. */
   add(scratch: Scope, frame: Frame, ids: Ptr, groups: number): Work<void>;
-  /** The result for each of `groups`, as a column of `field`. */
-  result(groups: number, field: Field): Work<FrameColumn>;
+  /** The results of some groups, as a column of `field` that lives in `scratch`. */
+  result(scratch: Scope, some: SomeGroups, field: Field): Work<FrameColumn>;
+}
+
+/** `rows` groups, from number `first`, out of `groups` in all. */
+export interface SomeGroups {
+  readonly first: number;
+  readonly rows: number;
+  readonly groups: number;
 }
 
 /** The bytes of an exact sum of 64-bit values, and of one of wider values. */
@@ -69,6 +76,11 @@ class States {
     this.groups = groups;
     return this.ptr;
   }
+
+  /** The states of some groups. */
+  of({ first, groups }: SomeGroups, byte = 0): Ptr {
+    return at(this.fit(groups, byte), first, this.width);
+  }
 }
 
 /** Counts each group's rows, which every count needs. */
@@ -78,7 +90,7 @@ export function countRows(scope: Scope): Accumulator {
     *add(_, frame, ids, groups) {
       yield taskIn(queryModule, 'countByGroup', ids, frame.numRows, 0, counts.fit(groups));
     },
-    result: (groups, field) => ready(flatColumn(scope, field, groups, counts.fit(groups), 0)),
+    result: (scratch, some, field) => ready(flatColumn(scratch, field, some.rows, counts.of(some), 0)),
   };
 }
 
@@ -93,13 +105,13 @@ function countValues(scope: Scope, input: Values, rowCounter: Accumulator): Accu
       scratch.use(queryModule).invertBits(validity, frame.numRows, missing);
       yield taskIn(queryModule, 'countByGroup', ids, frame.numRows, missing, nulls.fit(groups));
     },
-    *result(groups, field) {
-      const rows = yield* rowCounter.result(groups, field);
-      if (nulls.groups === 0) return rows;
-      const out = scope.alloc(groups * 8);
-      const all = (rows.base.loaded as Resident).values;
-      yield taskIn(queryModule, 'narrowArithmetic', OPERATIONS.sub, all, 8, nulls.fit(groups), 8, groups, out);
-      return flatColumn(scope, field, groups, out, 0);
+    *result(scratch, some, field) {
+      const counted = yield* rowCounter.result(scratch, some, field);
+      if (nulls.groups === 0) return counted;
+      const out = scratch.alloc(some.rows * 8);
+      const all = (counted.base.loaded as Resident).values;
+      yield taskIn(queryModule, 'narrowArithmetic', OPERATIONS.sub, all, 8, nulls.of(some), 8, some.rows, out);
+      return flatColumn(scratch, field, some.rows, out, 0);
     },
   };
 }
@@ -145,17 +157,18 @@ function summer(scope: Scope, input: Values): Accumulator {
         ? taskIn(queryModule, 'sumWide', ids, rows, values, width, validity, sums.fit(groups), sums.width)
         : taskIn(queryModule, float ? 'sumFloats' : 'sumNarrow', ids, rows, values, validity, sums.fit(groups));
     },
-    *result(groups, field) {
+    *result(scratch, some, field) {
+      const { rows } = some;
       let validity = 0;
       // A sum of counts is never null.
-      if (field.nullable && (counts || sums.groups < groups)) {
-        const ptr = (counts ?? startCounts()).fit(groups);
-        validity = scope.alloc(bitmapBytes(groups));
-        yield taskIn(queryModule, 'nonZeroCounts', ptr, groups, validity);
+      if (field.nullable && (counts || sums.groups < some.groups)) {
+        const ptr = (counts ?? startCounts()).of(some);
+        validity = scratch.alloc(bitmapBytes(rows));
+        yield taskIn(queryModule, 'nonZeroCounts', ptr, rows, validity);
       }
-      if (float) return flatColumn(scope, field, groups, sums.fit(groups), validity);
-      const numbers = readIntegers(scope, sums.fit(groups), sums.width, true, groups, validity);
-      return FrameColumn.ofResident(scope, field, yield* storeExact(scope, numbers, groups, field));
+      if (float) return flatColumn(scratch, field, rows, sums.of(some), validity);
+      const numbers = readIntegers(scratch, sums.of(some), sums.width, true, rows, validity);
+      return FrameColumn.ofResident(scratch, field, yield* storeExact(scratch, numbers, rows, field));
     },
   };
 }
@@ -166,8 +179,8 @@ function extreme(scope: Scope, input: Values, wanted: -1 | 1): Accumulator {
   let home = scope.child();
   let kept = new Resident(comparableForm(scope, new Resident(flatShape('', valueType(input.field.type)))).column.shape);
 
-  function* winners(groups: number, into: Scope): Work<Resident> {
-    return yield* take(into, kept, { ptr: best.fit(groups, 0xff), rows: groups, padded: true });
+  function winners(into: Scope, some: SomeGroups): Work<Resident> {
+    return take(into, kept, { ptr: best.of(some, 0xff), rows: some.rows, padded: true });
   }
 
   return {
@@ -195,61 +208,41 @@ function extreme(scope: Scope, input: Values, wanted: -1 | 1): Accumulator {
       );
       if (kept.length <= 2 * groups) return;
       const next = scope.child();
-      kept = yield* winners(groups, next);
+      kept = yield* winners(next, { first: 0, rows: groups, groups });
       home.close();
       home = next;
       scope.kernels.fillSequence(best.ptr, groups, 0, 1);
       scope.kernels.maskIndices(best.ptr, groups, kept.validity);
     },
-    *result(groups, field) {
-      const found = yield* winners(groups, scope);
-      const { values, validity, offsets } = found;
-      if (field.typeId === Type.Bool) {
-        // Bytes of 0 or 1, which are the same as counts once they are widened.
-        const bits = scope.alloc(bitmapBytes(groups));
-        yield taskIn(
-          queryModule,
-          'nonZeroCounts',
-          readIntegers(scope, values, 1, false, groups, 0).values,
-          groups,
-          bits,
-        );
-        return flatColumn(scope, field, groups, bits, validity);
-      }
-      if (field.typeId === Type.FixedSizeBinary) {
-        // A null has no bytes among the values, so each row's place is the number of values before it.
-        const width = widthOf(field.type);
-        const places = scope.alloc(groups * 4);
-        scope.kernels.convertIntegers(
-          offsets,
-          4,
-          false,
-          groups,
-          places,
-          4,
-          false,
-          scope.alloc(bitmapBytes(groups)),
-          1,
-          width || 1,
-        );
-        return flatColumn(
-          scope,
-          field,
-          groups,
-          yield* takeValues(scope, values, width, { ptr: places, rows: groups, padded: false }),
-          validity,
-        );
-      }
-      return flatColumn(
-        scope,
-        field,
-        groups,
-        isFloat(field.type) ? convertNumbers(scope, found, field.type).values : values,
-        validity,
-        offsets,
-      );
+    *result(scratch, some, field) {
+      return yield* inOwnType(scratch, yield* winners(scratch, some), field);
     },
   };
+}
+
+/** Values in the form that comparisons take, as a column of `field` again. */
+function* inOwnType(scope: Scope, found: Resident, field: Field): Work<FrameColumn> {
+  const { validity, offsets, length: rows } = found;
+  let { values } = found;
+  if (field.typeId === Type.Bool) {
+    // Bytes of 0 or 1, which are the same as counts once they are widened.
+    const counts = readIntegers(scope, values, 1, false, rows, 0).values;
+    values = scope.alloc(bitmapBytes(rows));
+    yield taskIn(queryModule, 'nonZeroCounts', counts, rows, values);
+  } else if (field.typeId === Type.FixedSizeBinary) {
+    // A null has no bytes among the values, so each row's place is the number of values before it.
+    const width = widthOf(field.type);
+    const [ptr, fits] = [scope.alloc(rows * 4), scope.alloc(bitmapBytes(rows))];
+    scope.kernels.convertIntegers(offsets, 4, false, rows, ptr, 4, false, fits, 1, width || 1);
+    return flatColumn(
+      scope,
+      field,
+      rows,
+      yield* takeValues(scope, values, width, { ptr, rows, padded: false }),
+      validity,
+    );
+  } else if (isFloat(field.type)) values = convertNumbers(scope, found, field.type).values;
+  return flatColumn(scope, field, rows, values, validity, offsets);
 }
 
 /** The accumulator of an aggregate that has an input. */

@@ -1,7 +1,8 @@
 import type { Field } from 'apache-arrow/schema';
 import { sharingReads } from '../arithmetic/values.js';
 import { FrameBuffer } from '../column/concat.js';
-import { Frame } from '../column/frame.js';
+import { inChunks } from '../column/feed.js';
+import { Frame, type Sink } from '../column/frame.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import { type Accumulator, type AggregateSpec, accumulatorOf, countRows } from './accumulators.js';
@@ -62,11 +63,20 @@ export class Aggregator {
     yield frame.numRows * this.#distinct.length;
   }
 
-  /** A row for each group: its keys, and then its aggregates as `fields`. */
-  *result(fields: readonly Field[]): Work<Frame> {
-    const columns = [...(yield* this.#keyValues.frame()).columns];
-    for (const [i, accumulator] of this.#accumulators.entries())
-      columns.push(yield* accumulator.result(this.groups, fields[i]));
-    return new Frame(columns, this.groups);
+  /** Gives `sink` a row for each group, a chunk at a time: its keys, and then its aggregates as `fields`. */
+  *results(scope: Scope, fields: readonly Field[], sink: Sink): Work<void> {
+    const { groups } = this;
+    const accumulators = this.#accumulators;
+    let first = 0;
+    const withAggregates: Sink = function* (scratch, keys) {
+      const some = { first, rows: keys.numRows, groups };
+      const columns = [...keys.columns];
+      for (const [i, accumulator] of accumulators.entries()) {
+        columns.push(yield* accumulator.result(scratch, some, fields[i]));
+      }
+      first += some.rows;
+      yield* sink(scratch, keys.withColumns(columns));
+    };
+    yield* inChunks(withAggregates)(scope, new Frame((yield* this.#keyValues.frame()).columns, groups));
   }
 }

@@ -45,7 +45,7 @@ export function* groupBy(
       keys,
       new Partitioning(keys, true, budget.maxMemory * BUFFER_SHARE),
     );
-    yield* partitions.add(home, yield* aggregator.result(partials));
+    yield* aggregator.results(home, partials, partitions.add.bind(partitions));
     home.close();
     yield* partitions.writeAll();
     aggregator = new Aggregator(home, keys, specs);
@@ -71,7 +71,11 @@ export function* groupBy(
       if (partition.rows > 0) yield* groupBy(scope, (next) => partition.read(scope, next), keys, merges, spill, sink);
       yield* partition.remove();
     }
-  } else if (aggregator.groups > 0)
-    yield* inChunks(sink)(home, yield* aggregator.result(specs.map(({ field }) => field)));
+  } else
+    yield* aggregator.results(
+      home,
+      specs.map(({ field }) => field),
+      sink,
+    );
   scope.close();
 }

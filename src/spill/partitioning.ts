@@ -33,7 +33,7 @@ export class Partitioning {
   constructor(keys: readonly Field[], nullsEqual: boolean, bufferBytes: number) {
     this.#bits = Math.min(
       MOST_PARTITION_BITS,
-      Math.max(LEAST_PARTITION_BITS, Math.floor(Math.log2(bufferBytes / PARTITION_BYTES))),
+      Math.max(LEAST_PARTITION_BITS, Math.round(Math.log2(bufferBytes / PARTITION_BYTES))),
     );
     this.count = 2 ** this.#bits + 1;
     this.bufferBytes = bufferBytes;

@@ -48,9 +48,13 @@ export function* findBounds(outer: Scope, frame: Frame): Work<Bounds> {
     const aggregator = new Aggregator(scope, [], specs);
     yield* inChunks((scratch, chunk) => aggregator.push(scratch, chunk))(scope, frame);
     const found: Scalar[] = [];
-    for (const column of (yield* aggregator.result(specs.map((spec) => spec.field))).columns) {
-      found.push(scalarAt(yield* gatherColumn(scope, column), 0));
-    }
+    yield* aggregator.results(
+      scope,
+      specs.map((spec) => spec.field),
+      function* (scratch, { columns }) {
+        for (const column of columns) found.push(scalarAt(yield* gatherColumn(scratch, column), 0));
+      },
+    );
     const [min, max, nulls] = [roundDown(found[0]), roundUp(found[1]), Number(found[2]) < frame.numRows];
     if (max !== undefined) bounds.push([field.name, toPlainScalar(min), toPlainScalar(max), nulls]);
     scope.close();

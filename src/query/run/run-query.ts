@@ -92,7 +92,7 @@ export async function* queryBatches(
     }
     yield* writer.finish();
   } catch (error) {
-    throw reworded(error, run.catalog, !options.spill);
+    throw reworded(error, run.catalog, options.spill === undefined);
   } finally {
     await run.close();
   }
@@ -163,5 +163,5 @@ function withSources(step: Step, sources: readonly unknown[]): Step {
  * the request's columns, and then the request's tables.
  */
 export function runShipped(scope: Scope, steps: Step, sources: readonly unknown[]): AsyncIterable<RecordBatch> {
-  return queryBatches(scope, withSources(steps, sources), {});
+  return queryBatches(scope, withSources(steps, sources), { spill: false });
 }
