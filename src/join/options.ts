@@ -47,7 +47,7 @@ export interface JoinOptions extends Limits {
   columns?: string[];
   /** `'left'`, the default, keeps the left's order. `'any'` lets the plan choose. */
   order?: 'left' | 'any';
-  /** The side to build the table on. `'auto'`, the default, is the one with fewer rows. */
+  /** The side to build the table on. `'auto'`, the default, is the smaller, or the right if it is of like size and unique. */
   build?: 'auto' | 'left' | 'right';
   /** A hint, ignored where it doesn't apply. Default `'auto'`. */
   strategy?: 'auto' | 'direct' | 'hash' | 'radix';

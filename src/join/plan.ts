@@ -1,4 +1,4 @@
-// The planner: pure functions of row counts and of the keys' layout. bench/suites/sweeps.js sets the thresholds.
+// The planner: pure functions of row counts and of the keys' layout. bench/README.md has the sweeps that set the thresholds.
 import type { JoinOptions, JoinStats } from './options.js';
 
 /** A direct table this many times the build rows is about as large as their hash table, and quicker. */
@@ -10,6 +10,9 @@ export const RADIX_ROWS = 400_000;
 /** The build rows that a partition aims for: fewer keep its table in L2, more keep its runs long. */
 const PARTITION_ROWS = 2 ** 14;
 const MAX_PARTITION_BITS = 10;
+/** Sides are of like size within this factor. A right side of fewer rows than this is not worth sampling. */
+const LIKE_SIZE = 12;
+const SAMPLED_ROWS = 2 ** 16;
 
 export interface Plan {
   readonly strategy: JoinStats['strategy'];
@@ -25,14 +28,13 @@ export interface Facts {
   readonly span?: number;
 }
 
-/** The side to build on: the one with fewer rows, and the right on a tie, since it then needs no sorting. */
-export function planBuild(
-  leftRows: number,
-  rightRows: number,
-  build: JoinOptions['build'] = 'auto',
-): JoinStats['build'] {
-  if (build !== 'auto') return build;
-  return leftRows < rightRows ? 'left' : 'right';
+/**
+ * The side to build on: the one with fewer rows, and the right on a tie. `either` is for sides of like size, where the
+ * right is the quicker if its keys are unique, since the left's order then costs nothing to keep.
+ */
+export function planBuild(leftRows: number, rightRows: number, keepsOrder: boolean): JoinStats['build'] | 'either' {
+  if (leftRows >= rightRows) return 'right';
+  return keepsOrder && rightRows >= SAMPLED_ROWS && leftRows * LIKE_SIZE > rightRows ? 'either' : 'left';
 }
 
 export function planStrategy(

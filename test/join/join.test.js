@@ -238,4 +238,14 @@ test('right columns of every fixed width follow their rows into groups', () => {
   }
 });
 
+test('between large sides of like size, the right is built only if its keys are unique', () => {
+  const ids = (rows, keys) => ({ k: Int32Array.from({ length: rows }, (_, row) => Math.floor((row * keys) / rows)) });
+  const sides = [100_000, 50_000].map((keys) => {
+    let side;
+    join(ids(50_000, 50_000), ids(100_000, keys), { on: 'k', onStats: ({ build }) => (side = build) });
+    return side;
+  });
+  assert.equal(sides, ['right', 'left']);
+});
+
 test.run();

@@ -9,9 +9,9 @@ import { task } from '../../../engine/work.js';
 import { filtersLeft, type JoinOptions, keepsRight } from '../../options.js';
 import { planBuild } from '../../plan.js';
 import type { JoinSide } from '../../side.js';
-import type { Tracker } from '../../tracker.js';
+import { Tracker } from '../../tracker.js';
 import type { RunIds } from '../id-matches.js';
-import { matchKeys } from './key-ids.js';
+import { indexKeys, matchKeys } from './key-ids.js';
 import { createMarks, keepMarked, markIds } from './marks.js';
 import { checkUnique, mustBeUnique } from './validate.js';
 
@@ -34,6 +34,15 @@ function* marked(scope: Scope, ids: Ptr, rows: number, count: number): Work<Ptr>
   const marks = yield* createMarks(scope, count);
   yield* markIds(ids, rows, marks);
   return marks;
+}
+
+/** Whether a side's first rows have no key twice. They are enough to show about 30 repeats if each key has two rows. */
+function* seemsUnique(outer: Scope, { frame, keys }: JoinSide): Work<boolean> {
+  const scope = outer.child();
+  const sample = keys.map((key) => key.slice(0, Math.ceil(8 * Math.sqrt(frame.numRows))));
+  const { unique } = yield* indexKeys(scope, sample, {}, new Tracker());
+  scope.close();
+  return unique;
 }
 
 /** With the left side built, the right row of each left row, or -1. Gives 0 if some left row has several. */
@@ -67,7 +76,11 @@ export function* matchTables(
   tracker: Tracker,
   byPlace?: () => boolean,
 ): Work<RunIds[]> {
-  const build = planBuild(left.frame.numRows, right.frame.numRows, options.build);
+  let build: JoinOptions['build'] | 'either' = options.build ?? 'auto';
+  if (build === 'auto') {
+    build = planBuild(left.frame.numRows, right.frame.numRows, options.order !== 'any' && !filtersLeft(options));
+  }
+  if (build === 'either') build = (yield* seemsUnique(scope, right)) ? 'right' : 'left';
   tracker.build = build;
   const probe = build === 'left' ? 'right' : 'left';
   const rows = { left: left.frame.numRows, right: right.frame.numRows };
