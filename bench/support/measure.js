@@ -14,9 +14,9 @@ const WARM_UP_MS = 500;
 /** A contender slower than this gains nothing from an untimed run before each turn. */
 const WARMED_MS = 1500;
 /** A contender takes no more turns once its samples add up to this. */
-const ENOUGH_MS = 3000;
+const ENOUGH_MS = 2000;
 /** One whose first run takes longer than this is not run again: that run is its time. */
-const ONCE_MS = 30_000;
+const ONCE_MS = 10_000;
 
 export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);

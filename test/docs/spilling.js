@@ -1,0 +1,1 @@
+export default (code) => ({ code, miniflare: { r2Buckets: ['BUCKET'] } });
