@@ -10,6 +10,9 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 const SLICE_MS = 8;
 /** About as long, in units of work, for a clock that stands still. */
 const SLICE_WORK = 2_000_000;
+/** A call that has done less work than this has spent the time waiting for others. It keeps its place for longer. */
+const LIGHT_WORK = 100_000;
+const LIGHT_SLICE_MS = 100;
 
 /** One call's account of time, rows and memory against its {@link Limits}. */
 export class Budget {
@@ -65,7 +68,8 @@ export class Budget {
     const now = performance.now();
     this.#sliceStart ??= now;
     const elapsed = now - this.#sliceStart;
-    if (elapsed < SLICE_MS && (elapsed > 0 || this.#sliceWork < SLICE_WORK)) return undefined;
+    const slice = this.#sliceWork < LIGHT_WORK ? LIGHT_SLICE_MS : SLICE_MS;
+    if (elapsed < slice && (elapsed > 0 || this.#sliceWork < SLICE_WORK)) return undefined;
     return nextTurn().then(() => {
       this.#sliceStart = performance.now();
       this.#sliceWork = 0;
