@@ -56,3 +56,4 @@ export { findDirect, findKeys } from '../keys/find';
 export { hashBytes } from '../keys/hash';
 export { clearedBytes, openTable, scratchBytes, tableBytes, tableRepeats } from '../keys/hash-table';
 export { firstRepeat, insertDirect, insertKeys } from '../keys/insert';
+export { countRanks, markOrdinals, rankOrdinals } from '../keys/ranks';

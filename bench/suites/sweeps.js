@@ -34,6 +34,7 @@ export default async function sweeps({ scale }) {
     [100, 1],
     [100, 8],
     [100, 20],
+    [25, 160],
     [1000, 1],
     [1000, 4],
     [1000, 8],

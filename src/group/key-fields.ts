@@ -3,15 +3,24 @@
 
 import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
+import type { DataType } from 'apache-arrow/type';
+import { readIntegers } from '../arithmetic/exact.js';
 import { fail, show } from '../base/errors.js';
+import { malformed } from '../column/arrow/chunked.js';
 import type { FrameColumn } from '../column/frame-column.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import type { KeyField } from '../keys/encode.js';
 import { isBytes } from '../keys/layout.js';
 import { canonicalValues, comparedAs } from '../keys/values.js';
-import { familyOf, numericOf } from '../types/traits.js';
+import { type AnyType, familyOf, numericOf, valueType } from '../types/traits.js';
 import { TextNumbers } from './text-numbers.js';
+
+/** Whether every value of a type is a decimal that fits 64 bits. */
+function isShortDecimal(type: DataType): boolean {
+  const { typeId, precision } = valueType(type) as AnyType;
+  return typeId === Type.Decimal && precision <= 18;
+}
 
 /** Reads the same key columns from one frame after another. */
 export class KeyFields {
@@ -26,7 +35,7 @@ export class KeyFields {
     this.integers = fields.every(({ type }) => {
       if (isBytes(type) || familyOf(type) === 'null') return true;
       const { float, width } = numericOf(comparedAs(type));
-      return !float && width <= 8;
+      return !float && (width <= 8 || isShortDecimal(type));
     });
   }
 
@@ -43,8 +52,13 @@ export class KeyFields {
       }
       const rows = column.length;
       const resident = yield* (yield* column.decoded(scope)).read(scope);
-      const { width, signed } = numericOf(comparedAs(type));
-      const { values } = canonicalValues(scope, resident, comparedAs(type));
+      let { width, signed } = numericOf(comparedAs(type));
+      let { values } = canonicalValues(scope, resident, comparedAs(type));
+      if (resident.validity) scope.kernels.zeroNulls(values, width, rows, resident.validity);
+      if (width > 8 && isShortDecimal(type)) {
+        ({ values, width } = readIntegers(scope, values, width, true, rows, 0));
+        if (width > 8) malformed(column.name, `a value has more digits than ${type} holds`);
+      }
       fields.push({ values, width, signed });
       if (!nullable && typeId !== Type.Dictionary) {
         if (resident.validity && scope.kernels.countBits(resident.validity, rows) < rows) {
@@ -56,10 +70,7 @@ export class KeyFields {
         continue;
       }
       const present = scope.filled(rows, 1);
-      if (resident.validity) {
-        scope.kernels.zeroNulls(values, width, rows, resident.validity);
-        scope.kernels.bitsToBytes(resident.validity, rows, present);
-      }
+      if (resident.validity) scope.kernels.bitsToBytes(resident.validity, rows, present);
       fields.push({ values: present, width: 1, signed: false, uniform: !resident.validity });
     }
     return fields;

@@ -106,7 +106,8 @@ export class JoinCall {
     tracker.finish();
     this.options.onStats?.({
       build: tracker.build,
-      ...tracker.plan,
+      strategy: tracker.plan.strategy,
+      partitions: tracker.plan.partitions,
       threads: scope.workers?.threads ?? 1,
       leftRows,
       rightRows,

@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { throwsCode } from '../support/errors.js';
 import { rowNumbers } from '../support/reference.js';
-import { assertRows, tableOf, unitsVector, valuesOf } from '../support/tables.js';
+import { assertRows, seeded, tableOf, unitsVector, valuesOf } from '../support/tables.js';
 
 const people = [
   { id: 1, name: 'a' },
@@ -240,12 +240,33 @@ test('right columns of every fixed width follow their rows into groups', () => {
 
 test('between large sides of like size, the right is built only if its keys are unique', () => {
   const ids = (rows, keys) => ({ k: Int32Array.from({ length: rows }, (_, row) => Math.floor((row * keys) / rows)) });
-  const sides = [100_000, 50_000].map((keys) => {
+  const sides = [200_000, 100_000].map((keys) => {
     let side;
-    join(ids(50_000, 50_000), ids(100_000, keys), { on: 'k', onStats: ({ build }) => (side = build) });
+    join(ids(100_000, 100_000), ids(200_000, keys), { on: 'k', onStats: ({ build }) => (side = build) });
     return side;
   });
   assert.equal(sides, ['right', 'left']);
+});
+
+test('keys that are somewhat sparse are ranked, and give what a hash table gives', () => {
+  const next = seeded(9);
+  for (const type of ['int32', 'int64']) {
+    const keys = (rows, span) => Array.from({ length: rows }, () => (next(20) ? next(span) * 97 - span * 40 : null));
+    const side = (name, rows, span) =>
+      toTable({ k: keys(rows, span), [name]: rowNumbers(rows) }, { types: { k: type } });
+    const [left, right] = [side('l', 3000, 1000), side('r', 2000, 2000).slice(0, 1500)];
+    const inRange = toTable(
+      { k: toRows(right).map(({ k }) => k && k + next(2)), l: rowNumbers(1500) },
+      { types: { k: type } },
+    );
+    for (const probe of [left, inRange]) {
+      let strategy;
+      const options = { on: 'k', how: 'full', build: 'right' };
+      const ranked = join(probe, right, { ...options, onStats: (stats) => (strategy = stats.strategy) });
+      assert.is(strategy, 'direct');
+      assert.equal(toRows(ranked), toRows(join(probe, right, { ...options, strategy: 'hash' })));
+    }
+  }
 });
 
 test.run();

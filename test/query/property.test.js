@@ -3,6 +3,7 @@
 import { Table } from 'apache-arrow';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { openDataset, writeParquet } from '../../dist/io/parquet/index.js';
 import { collectQuery } from '../../dist/query/run/run-query.js';
 import { connect, DUCKDB } from '../runtimes/duckdb.js';
 import { testWith } from '../runtimes/tools.js';
@@ -19,6 +20,10 @@ async function eachPlan({ seeds, sizes, spills }, check) {
   duckdb.query('PRAGMA disable_optimizer');
   const next = seeded(1);
   const tables = sizes.map((rows, i) => randomTable(duckdb, next, `t${i}`, rows));
+  for (const each of tables) {
+    const file = writeParquet(each.table, { rowGroupRows: spills ? 200 : 16 });
+    each.dataset = await openDataset(await new Response(file).blob());
+  }
   const [first, last] = process.env.QUERY_SEEDS?.split('-').map(Number) ?? [1, seeds];
   for (let seed = first; seed <= last; seed++) {
     const next = seeded(seed);

@@ -68,7 +68,7 @@ export class RandomPlans {
     const { name, table, columns, dataset } = pick(this.#next, this.#tables);
     const renamed = columns.map((column) => ({ ...column, name: this.#name(), old: column.name }));
     const form = this.#next(5);
-    const open = () => (form === 0 ? streamOf(table) : form === 1 && dataset ? dataset : table);
+    const open = () => (form === 0 ? streamOf(table) : form === 1 ? dataset : table);
     return {
       build: () => from(open()).select(Object.fromEntries(renamed.map(({ name, old }) => [name, old]))),
       sql: `(SELECT ${renamed.map(({ name, old }) => `${old} AS ${name}`)}, place FROM ${name})`,

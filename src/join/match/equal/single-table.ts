@@ -5,7 +5,7 @@ import { forEach } from '../../../engine/run.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
 import { task, type Work } from '../../../engine/work.js';
 import { confirm, keepOriginals } from '../../../keys/confirm.js';
-import type { KeyReader, Original } from '../../../keys/encode.js';
+import type { KeyReader, Keys, Original } from '../../../keys/encode.js';
 import { createTable } from '../../../keys/hash-table.js';
 import { chunkBounds } from '../../../keys/key-side.js';
 import type { KeyLayout } from '../../../keys/layout.js';
@@ -20,19 +20,49 @@ export interface Numbered {
   readonly collided: boolean;
 }
 
+/** The `span` ordinals from `base` that index a direct table. With `ranks`, they are the ranks of the layout's ordinals. */
+interface Direct {
+  readonly base: number;
+  readonly span: number;
+  readonly ranks?: Ptr;
+}
+
 export interface KeyTable extends Numbered {
   readonly layout: KeyLayout;
   readonly table: Ptr;
   /** The ordinals of a direct table. A hash table has none. */
-  readonly direct: KeyLayout['ordinal'];
+  readonly direct: Direct | undefined;
   readonly originals: readonly Original[];
+}
+
+/** Ranks the build side's ordinals, as assembly/keys/ranks.ts draws. */
+function* buildRanks(scope: Scope, reader: KeyReader, { base, span }: Direct): Work<Direct> {
+  const entries = (span >> 5) + 1;
+  const ranks = scope.filled(entries * 8, 0);
+  const scratch = scope.child();
+  for (let chunk = 0; chunk < reader.side.chunks; chunk++) {
+    const { keys, rows, live } = yield* reader.keys(scratch, chunk);
+    yield task('markOrdinals', ranks, base, keys, rows, live);
+    scratch.close();
+  }
+  scope.kernels.countRanks(ranks, entries);
+  return { base: 0, span: reader.side.rows, ranks };
+}
+
+/** The rank of each of a chunk's ordinals. */
+function* ranksOf(scope: Scope, { keys, rows }: Keys, ranks: Ptr, layout: KeyLayout): Work<Ptr> {
+  const { base, span } = layout.ordinal as Direct;
+  const out = scope.alloc(rows * 4);
+  yield task('rankOrdinals', ranks, base, span, keys, rows, out);
+  return out;
 }
 
 /** Builds a direct table or a hash table, as the tracker's plan says. */
 export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): Work<KeyTable> {
   const { side, layout } = reader;
   const { kernels } = scope;
-  const direct = tracker.plan.strategy === 'direct' ? layout.ordinal : undefined;
+  let direct: Direct | undefined = tracker.plan.strategy === 'direct' ? layout.ordinal : undefined;
+  if (direct && tracker.plan.ranked) direct = yield* buildRanks(scope, reader, direct);
   const ids = scope.alloc(side.rows * 4);
   const capacity = Math.min(side.rows, layout.ordinal?.span ?? Infinity);
   const table = yield* direct ? allocFilled(scope, (direct.span + 1) * 4, 0xff) : createTable(scope, layout, capacity);
@@ -45,7 +75,8 @@ export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): 
     const own = at(ids, start);
     kernels.fillSequence(own, rows, start, 1);
     if (read.live) kernels.maskIndices(own, rows, read.live);
-    if (direct) repeats += yield task('insertDirect', table, direct.base, direct.span, read.keys, rows, own);
+    const keys = direct?.ranks ? yield* ranksOf(scratch, read, direct.ranks, layout) : read.keys;
+    if (direct) repeats += yield task('insertDirect', table, direct.base, direct.span, keys, rows, own);
     else {
       yield task('insertKeys', table, read.keys, rows, own, scratch.alloc(kernels.scratchBytes()));
       repeats = kernels.tableRepeats(table);
@@ -71,8 +102,9 @@ function* probeChunk(
   const [start, rows] = chunkBounds(reader.side, chunk);
   const read = yield* reader.keys(scope, chunk);
   const own = at(ids, start);
+  const keys = direct?.ranks ? yield* ranksOf(scope, read, direct.ranks, built.layout) : read.keys;
   yield direct
-    ? task('findDirect', table, direct.base, direct.span, read.keys, rows, own)
+    ? task('findDirect', table, direct.base, direct.span, keys, rows, own)
     : task('findKeys', table, read.keys, rows, own, 4, scope.alloc(scope.kernels.scratchBytes()));
   if (read.live) scope.kernels.maskIndices(own, rows, read.live);
   if (originals.length > 0) yield* confirm(read, own, originals);

@@ -1,0 +1,47 @@
+// Ordinals that are too sparse for a direct table are first replaced by their ranks: how many build keys are below each.
+//
+//   ranks   for each 32 ordinals | a bit for each that the build side has | the bits set before these |
+//
+// That is two bits for each ordinal, so it stays in the cache where a direct table would not, and a probe hashes nothing.
+// Ordinal `span` stands for all that are out of range, and its bit is never set.
+import { getBit } from '../column/bits';
+
+/** Sets the bit of each ordinal, less `base`, whose bit in `livePtr` (0 for all) is set. */
+export function markOrdinals(ranksPtr: usize, base: u32, ordinalsPtr: usize, rows: u32, livePtr: usize): void {
+  for (let row: u32 = 0; row < rows; row++) {
+    if (livePtr && !getBit(livePtr, row)) continue;
+    const ordinal = load<u32>(ordinalsPtr + (row << 2)) - base;
+    const entryPtr = ranksPtr + ((ordinal >> 5) << 3);
+    store<u32>(entryPtr, load<u32>(entryPtr) | (1 << ordinal));
+  }
+}
+
+/** Writes each entry's count of the bits before it. */
+export function countRanks(ranksPtr: usize, entries: u32): void {
+  let count: u32 = 0;
+  for (let at = ranksPtr; at < ranksPtr + (entries << 3); at += 8) {
+    store<u32>(at, count, 4);
+    count += popcnt(load<u32>(at));
+  }
+}
+
+/** Writes each ordinal's rank, or -1 if the build side does not have it. */
+export function rankOrdinals(
+  ranksPtr: usize,
+  base: u32,
+  span: u32,
+  ordinalsPtr: usize,
+  rows: u32,
+  outPtr: usize,
+): void {
+  for (let at: usize = 0; at < rows << 2; at += 16) {
+    v128.store(outPtr + at, i32x4.min_u(i32x4.sub(v128.load(ordinalsPtr + at), i32x4.splat(base)), i32x4.splat(span)));
+  }
+  for (let at = outPtr; at < outPtr + (rows << 2); at += 4) {
+    const ordinal = load<u32>(at);
+    const entryPtr = ranksPtr + ((ordinal >> 5) << 3);
+    // The ordinal's own bit is now the highest, and those after it are gone.
+    const bits = load<i32>(entryPtr) << ~ordinal;
+    store<i32>(at, ((load<i32>(entryPtr, 4) + popcnt(bits)) & (bits >> 31)) - 1);
+  }
+}
