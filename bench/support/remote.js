@@ -75,4 +75,5 @@ async function serve([url, name, args]) {
   process.send({});
 }
 
-if (process.argv[1] === SCRIPT) await serve(JSON.parse(process.argv[2]));
+// Not awaited, because the module that it loads may import this one.
+if (process.argv[1] === SCRIPT) serve(JSON.parse(process.argv[2]));

@@ -54,7 +54,7 @@ test('an aggregate or a top-N over a stream holds no more after 300 batches than
 test('a timeout, an abort and a source that fails each end the query and its sources', async () => {
   const total = (stream) => from(stream).groupBy([], { n: count() });
   const [endless, seen] = watched(Infinity);
-  await rejectsCode(total(endless).collect({ timeout: 30 }), 'TIMEOUT_EXCEEDED');
+  await rejectsCode(total(endless).collect({ timeout: 400 }), 'TIMEOUT_EXCEEDED');
   assert.ok(seen.stopped);
 
   const controller = new AbortController();
