@@ -34,6 +34,8 @@ export class JoinCall {
     this.options = { ...options };
     this.budget = new Budget(options);
     this.tracker = tracker;
+    tracker.timed = Boolean(options?.onStats);
+    tracker.lap();
     this.index = storedIndexOf(right, options);
     this.names = keyNames(options, this.index?.keyNames);
     this.#right = right;

@@ -10,9 +10,11 @@ export class Tracker {
   plan: Plan = { strategy: 'hash', partitions: 1 };
   /** Progress counts each input row once as it is matched, and as many again for the output. */
   inputRows = 0;
+  /** Whether anyone wants the times. Reading the clock is a large part of a small join. */
+  timed = false;
   readonly #onProgress: ((done: number, total: number) => void) | undefined;
   #done = 0;
-  #since = performance.now();
+  #since = 0;
 
   constructor(onProgress?: (done: number, total: number) => void) {
     this.#onProgress = onProgress;
@@ -20,6 +22,7 @@ export class Tracker {
 
   /** Charges the time since the last lap to `phase`, or to nothing. */
   lap(phase?: Phase): void {
+    if (!this.timed) return;
     const now = performance.now();
     if (phase) this.ms[phase] += now - this.#since;
     this.#since = now;

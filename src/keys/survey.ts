@@ -4,11 +4,11 @@ import { offsetsOf } from '../column/cast/cast-column.js';
 import type { FrameColumn } from '../column/frame-column.js';
 import { EMPTY_RANGE } from '../column/frame-column.js';
 import type { Resident } from '../column/resident.js';
-import type { Scope } from '../engine/scope.js';
+import type { Ptr, Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import { KeyReader } from './encode.js';
 import { chunkBounds, type KeySide, loadChunk } from './key-side.js';
-import { type Digit, isBytes, type KeyLayout, MAX_KEY_BYTES, packedLayout, partOf } from './layout.js';
+import { isBytes, type KeyLayout, MAX_KEY_BYTES, packedLayout, partOf } from './layout.js';
 
 /** One value of a u32 is kept for "out of range". */
 const MAX_SPAN = 2 ** 32 - 1;
@@ -31,27 +31,27 @@ function* longestValue(scope: Scope, side: KeySide, column: FrameColumn): Work<n
 
 /** The digits of an ordinal, unless the fields' ranges multiply to more than 32 bits. */
 function* findDigits(scope: Scope, side: KeySide, layout: KeyLayout): Work<KeyLayout['ordinal']> {
-  const count = layout.parts.reduce((total, { nullable }) => total + 1 + Number(nullable), 0);
-  const ranges = Array.from({ length: count }, () => scope.copyOf(EMPTY_RANGE));
-  let digits: Digit[] = ranges.map((range) => ({ range, span: 1 }));
+  const digits: { range: Ptr; span: number }[] = [];
+  for (const { nullable } of layout.parts) {
+    for (let i = nullable ? 2 : 1; i > 0; i--) digits.push({ range: scope.copyOf(EMPTY_RANGE), span: 1 });
+  }
   let span = 1;
-  const outer = scope.child();
+  const scratch = scope.child();
   const reader = yield* KeyReader.open(side, layout, true);
   for (let chunk = 0; chunk < side.chunks && span <= MAX_SPAN; chunk++) {
-    const scratch = outer.child();
     const { rows, fields, live } = yield* reader.fields(scratch, chunk);
-    digits = fields.map(({ values, width, signed }, i) => ({
-      range: ranges[i],
-      span: scope.kernels.widenRange(values, width, signed, rows, live, ranges[i]) + 1,
-    }));
-    span = digits.reduce((product, digit) => product * digit.span, 1);
+    span = 1;
+    for (let i = 0; i < digits.length; i++) {
+      const { values, width, signed } = fields[i];
+      digits[i].span = scope.kernels.widenRange(values, width, signed, rows, live, digits[i].range) + 1;
+      span *= digits[i].span;
+    }
     scratch.close();
-    yield chunkBounds(side, chunk)[1];
+    yield rows;
   }
-  outer.close();
   if (span > MAX_SPAN) return undefined;
-  const lone = count === 1 && layout.parts[0].width === 4;
-  return lone ? { digits: [], base: scope.word(ranges[0]), span } : { digits, base: 0, span };
+  const lone = digits.length === 1 && layout.parts[0].width === 4;
+  return lone ? { digits: [], base: scope.word(digits[0].range), span } : { digits, base: 0, span };
 }
 
 /** The layout for a build side. With `keepNulls`, null is a key like any other. */

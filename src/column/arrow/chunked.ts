@@ -13,10 +13,13 @@ export class Chunked {
   readonly chunks: readonly Data[];
   /** The first row of each chunk, and then the length. */
   readonly starts: number[] = [0];
+  /** The bytes of each value, or -1 if they differ. */
+  readonly #width: number;
 
   constructor(field: Field, chunks: readonly Data[]) {
     this.field = field;
     this.chunks = chunks;
+    this.#width = layoutOf(field.type) === 'fixed' ? widthOf(field.type) : -1;
     for (const data of chunks) {
       recycling.check?.(data);
       this.starts.push(this.length + data.length);
@@ -57,7 +60,7 @@ export class Chunked {
 
   /** About how many bytes rows [start, end) hold. */
   bytes(start = 0, end = this.length): number {
-    if (layoutOf(this.type) === 'fixed') return (end - start) * widthOf(this.type);
+    if (this.#width >= 0) return (end - start) * this.#width;
     let total = 0;
     this.each(start, end, (data, from, to) => {
       total += rangeBytes(data, from, to);
