@@ -24,9 +24,14 @@ const GROUPS = {
   ],
   'Text: the db-benchmark (H2O) joins of 10M rows, and long keys': [
     H2O,
-    [over(WASM), ...NATIVE, over('Polars', RECYCLED, 'Polars, recycled'), over('Polars', VIEWS, `Polars, ${VIEWS}`)],
+    [
+      over(WASM),
+      over('Polars'),
+      over('Polars', RECYCLED, 'Polars, recycled'),
+      over('Polars', VIEWS, `Polars, ${VIEWS}`),
+    ],
   ],
-  'Other shapes and sizes': [STRESS, [...AGAINST_WASM, ...NATIVE]],
+  'Other shapes and sizes': [STRESS, [...AGAINST_WASM, over('Polars')]],
   'Small joins, where the peers mostly measure their own overhead': [
     SMALL,
     ['Map join', 'typed arrays', 'Arquero', ...QUICK_PEERS].map((name) => over(name)),

@@ -16,7 +16,7 @@ const WARMED_MS = 1500;
 /** A contender takes no more turns once its samples add up to this. */
 const ENOUGH_MS = 2000;
 /** One whose first run takes longer than this is not run again: that run is its time. */
-const ONCE_MS = 10_000;
+const ONCE_MS = 3000;
 
 export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
@@ -79,7 +79,7 @@ export class Contender {
  * finish. Each runs once first, and the digests of the results must be equal; `digest` in the options serves those
  * with none of their own. Then they take turns for `rounds` rounds.
  */
-export async function measure(contenders, { digest, rounds = 7 } = {}) {
+export async function measure(contenders, { digest, rounds = 5 } = {}) {
   const entries = [];
   for (const [name, each] of Object.entries(contenders)) {
     const contender = each.turn

@@ -19,8 +19,11 @@ async function remote(url, name, ...args) {
     stdio: ['ignore', 2, 2, 'ipc'],
   });
   const exited = once(child, 'exit').then(() => undefined);
-  const answer = () => Promise.race([once(child, 'message').then(([{ value }]) => value), exited]);
+  // Between its turns it is paused, or its garbage collector would slow the next contender.
+  const answer = () =>
+    Promise.race([once(child, 'message').then(([{ value }]) => value), exited]).finally(() => child.kill('SIGSTOP'));
   const ask = (step) => {
+    child.kill('SIGCONT');
     child.send(step, () => {});
     return answer();
   };
