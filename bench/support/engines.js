@@ -54,7 +54,11 @@ export async function loadEngine(name, { files, ...workload }) {
   const { options } = workload;
   if (name === FLOOR) return [{ run: writingOutput(left, right, options) }];
   if (name === RECYCLED) return [{ run: recycling(left, right, options), digest: digestTable }];
-  if (name === VIEWS) return [{ run: recycling(withViews(left), withViews(right), options), digest: digestTable }];
+  if (name === VIEWS) {
+    // A view is 16 bytes however short its text, which takes the largest result past the default limit.
+    const roomy = { ...options, maxMemory: 2 ** 32 };
+    return [{ run: recycling(withViews(left), withViews(right), roomy), digest: digestTable }];
+  }
   const other = name === OTHER_BUILD && (await import(pathToFileURL(`${process.env.BASELINE_BUILD}/dist/index.js`)));
   const call = ORDERED[workload.call] ?? { 'Map join': mapJoin, 'typed arrays': typedJoin }[name] ?? other.join ?? join;
   return [{ run: () => call(left, right, options), digest: digestTable }];
