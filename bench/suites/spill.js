@@ -78,6 +78,10 @@ const WORKER = `
   import { count, from, r2Spill, sum } from 'arrow-join/query';
   export default {
     async fetch(request, { BUCKET }) {
+      if (request.method === 'PUT') {
+        await BUCKET.put(new URL(request.url).pathname.slice(1), await request.arrayBuffer());
+        return new Response();
+      }
       let [requests, stats] = [0];
       const counted = (method) => [method, (...args) => (requests++, BUCKET[method](...args))];
       const spill = r2Spill(Object.fromEntries(['put', 'get', 'delete'].map(counted)), { prefix: 'spill/' });
@@ -93,10 +97,10 @@ const WORKER = `
 async function inWorker(rows) {
   const worker = await startWorker(WORKER, { r2Buckets: ['BUCKET'] });
   try {
-    const bucket = await worker.getR2Bucket('BUCKET');
     for (const side of ['lv', 'rv']) {
       const file = writeParquet(keyedRows(rows, side, side === 'rv'));
-      await bucket.put(`${side}/0.parquet`, await new Response(file).arrayBuffer());
+      const body = await new Response(file).arrayBuffer();
+      await worker.dispatchFetch(`http://localhost/${side}/0.parquet`, { method: 'PUT', body });
     }
     const start = performance.now();
     const response = await worker.dispatchFetch('http://localhost/');
