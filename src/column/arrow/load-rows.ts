@@ -12,10 +12,12 @@ import type { Chunked } from './chunked.js';
 import { viewAs } from './store.js';
 
 /** Loading one row by itself costs about as much as loading this many in bulk: plain words, and anything else. */
-const WORD_ROW_COST = 24;
+const WORD_ROW_COST = 48;
 const ROW_COST = 512;
 /** The slow rows loaded between two checks of the limits. */
 const STEP_ROWS = 8;
+/** Few enough rows that their lines stay in the nearest cache. */
+const RUN_ROWS = 256;
 
 const wordColumns = new WeakMap<Chunked, boolean>();
 
@@ -41,16 +43,22 @@ function copyWords(scope: Scope, to: Resident, from: Chunked, { ptr, rows }: Ind
   reserve(scope, to, rows);
   to.length = rows;
   const [indices, out] = [scope.words(ptr, rows), scope.words(to.values, rows * count).fill(0)];
-  let [words, start, end] = [out, 0, 0];
-  for (let i = 0; i < rows; i++) {
-    if (indices[i] < 0) continue;
-    const row = first + indices[i];
-    if (row < start || row >= end) {
-      const chunk = from.chunkAt(row);
-      [start, end] = [from.starts[chunk], from.starts[chunk + 1]];
-      words = viewAs(Int32Array, from.chunks[chunk].values, 0, (end - start) * count * 4);
+  for (let i = 0; i < rows; ) {
+    if (indices[i] < 0) {
+      i++;
+      continue;
     }
-    for (let word = 0; word < count; word++) out[i * count + word] = words[(row - start) * count + word];
+    const chunk = from.chunkAt(first + indices[i]);
+    const [start, end] = [from.starts[chunk] - first, from.starts[chunk + 1] - first];
+    const words = viewAs(Int32Array, from.chunks[chunk].values, 0, (end - start) * count * 4);
+    // The rows that follow in the same chunk go a word at a time: a short loop has many cache misses in flight.
+    const last = Math.min(rows, i + RUN_ROWS);
+    let next = i + 1;
+    while (next < last && indices[next] >= Math.max(0, start) && indices[next] < end) next++;
+    for (let word = 0; word < count; word++) {
+      for (let k = i; k < next; k++) out[k * count + word] = words[(indices[k] - start) * count + word];
+    }
+    i = next;
   }
 }
 
