@@ -6,7 +6,7 @@
 //
 // Rows whose bit is clear in `validityPtr` (0 for none) are passed over.
 import { getBit } from '../column/bits';
-import { compareValues } from '../query/compare';
+import { compareValues, FLOAT, SIGNED } from '../query/compare';
 
 /** @inline */
 function isNull(validityPtr: usize, row: u32): bool {
@@ -100,11 +100,8 @@ export function sumWide(
   }
 }
 
-/**
- * Keeps each group's least value (`wanted` is -1) or greatest (1). The chunk's values are rows `first` and on of a
- * column that also has every value kept so far.
- */
-export function keepExtremes(
+/** @inline */
+function keepExtremesAs(
   idsPtr: usize,
   rows: u32,
   order: u32,
@@ -127,6 +124,30 @@ export function keepExtremes(
       store<u32>(statePtr, first + row);
     }
   }
+}
+
+/**
+ * Keeps each group's least value (`wanted` is -1) or greatest (1). The chunk's values are rows `first` and on of a
+ * column that also has every value kept so far. The commonest types have loops of their own.
+ */
+export function keepExtremes(
+  idsPtr: usize,
+  rows: u32,
+  order: u32,
+  width: u32,
+  valuesPtr: usize,
+  offsetsPtr: usize,
+  first: u32,
+  validityPtr: usize,
+  wanted: i32,
+  statesPtr: usize,
+): void {
+  if (order == FLOAT) keepExtremesAs(idsPtr, rows, FLOAT, 8, valuesPtr, 0, first, validityPtr, wanted, statesPtr);
+  else if (order == SIGNED && width == 4)
+    keepExtremesAs(idsPtr, rows, SIGNED, 4, valuesPtr, 0, first, validityPtr, wanted, statesPtr);
+  else if (order == SIGNED && width == 8)
+    keepExtremesAs(idsPtr, rows, SIGNED, 8, valuesPtr, 0, first, validityPtr, wanted, statesPtr);
+  else keepExtremesAs(idsPtr, rows, order, width, valuesPtr, offsetsPtr, first, validityPtr, wanted, statesPtr);
 }
 
 /** Writes a bitmap of the counts that are not 0. */

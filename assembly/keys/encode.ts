@@ -54,6 +54,12 @@ export function widenRange(
     least = min(least, i64(min(i32x4.extract_lane(low, 0), i32x4.extract_lane(low, 1))));
     greatest = max(greatest, i64(max(i32x4.extract_lane(high, 0), i32x4.extract_lane(high, 1))));
   }
+  for (; width == 8 && !bitsPtr && row + 2 <= rows; row += 2) {
+    const a = load<i64>(valuesPtr + (row << 3));
+    const b = load<i64>(valuesPtr + (row << 3), 8);
+    least = min(least, min(a, b));
+    greatest = max(greatest, max(a, b));
+  }
   for (; row < rows; row++) {
     if (bitsPtr && !getBit(bitsPtr, row)) continue;
     const value = loadInteger(valuesPtr + row * width, width, signed);

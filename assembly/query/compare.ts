@@ -3,8 +3,8 @@ import { getBit } from '../column/bits';
 import { compareBytes, compareWide, floatWord, integerWord } from '../keys/order';
 
 /** How a column's values are stored. Floats are canonical doubles. Any other number is an unsigned integer. */
-const SIGNED: u32 = 1;
-const FLOAT: u32 = 2;
+export const SIGNED: u32 = 1;
+export const FLOAT: u32 = 2;
 const BYTES: u32 = 3;
 
 /** @inline */
