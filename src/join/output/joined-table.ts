@@ -14,13 +14,14 @@ import type { Matches, Span } from '../match/matches.js';
 import type { Output } from './columns.js';
 import { noRows } from './columns.js';
 import { JoinedFrames } from './joined-frames.js';
+
 /** Refuses an output that is too large, before any of it is made. */
 export function admitOutput(budget: Budget, rows: number, leastBytes: number): void {
   budget.addRows(rows);
   if (rows > MAX_ROWS) {
     fail(
       'LIMIT_EXCEEDED',
-      `The join gives ${rows} rows, and a table holds ${MAX_ROWS}. Check the keys, or use joinStream.`,
+      `The join gives ${rows} rows, and a table holds ${MAX_ROWS}. Check the keys, or take it in batches from joinStream or a query's stream().`,
     );
   }
   budget.expect(leastBytes, `The join gives ${rows} rows, and`);
