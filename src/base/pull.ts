@@ -1,5 +1,6 @@
 import type { Budget } from './budget.js';
 import { fail, show } from './errors.js';
+import { pace, waitFor } from './waiting.js';
 
 /** The units of work that taking an item counts for, even an empty one: a quarter of a microsecond. */
 const WORK_PER_ITEM = 1000;
@@ -58,10 +59,10 @@ export async function* pull<T>(
   let state: 'waiting' | 'idle' | 'done' = 'idle';
   try {
     for (;;) {
-      await budget.pace();
+      await pace(budget);
       budget.check(WORK_PER_ITEM);
       state = 'waiting';
-      const next = await budget.wait(iterator.next(), idleTimeout);
+      const next = await waitFor(budget, iterator.next(), idleTimeout);
       state = next.done ? 'done' : 'idle';
       if (next.done) return;
       yield next.value;
@@ -70,7 +71,7 @@ export async function* pull<T>(
     if (state !== 'done') {
       const cancelled = Promise.resolve(iterator.return?.()).catch(() => {});
       // A stalled generator answers `return` only after the `next` that it is stuck in.
-      if (state === 'idle') await budget.wait(cancelled, idleTimeout).catch(() => {});
+      if (state === 'idle') await waitFor(budget, cancelled, idleTimeout).catch(() => {});
     }
   }
 }

@@ -1,5 +1,7 @@
 // The ways to drive a Work: straight through, in slices of the event loop's time, or as a stream that the caller pulls.
+
 import { fail } from '../base/errors.js';
+import { pace } from '../base/waiting.js';
 import type { Kernel } from '../runtime/task-queue.js';
 import type { Arena } from './arena.js';
 import type { Piece, Scope } from './scope.js';
@@ -38,7 +40,7 @@ export async function runAsync<T>(scope: Scope, work: Work<T>): Promise<T> {
   scope.budget.check();
   let step = work.next();
   while (!step.done) {
-    const turn = scope.budget.pace();
+    const turn = pace(scope.budget);
     if (turn) await turn;
     step = work.next(serve(scope, step.value));
   }
@@ -59,7 +61,7 @@ export async function* runStream<T>(
   for (let step = work.next(); ; step = work.next(serve(scope, step.value))) {
     while (ready.length > 0) yield ready.shift() as T;
     if (step.done) return;
-    const turn = scope.budget.pace();
+    const turn = pace(scope.budget);
     if (turn) await turn;
   }
 }

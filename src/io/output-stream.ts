@@ -1,6 +1,8 @@
 // What a file's writer needs at each end: its source as a stream of tables, and its bytes as a ReadableStream.
+
 import type { Limits } from '../base/limits.js';
 import type { AnyIterable } from '../base/pull.js';
+import { watchLimits } from '../base/waiting.js';
 import { isArrow, isVector, type TableLike } from '../column/table/table-like.js';
 import { Context } from '../engine/context.js';
 import type { Scope } from '../engine/scope.js';
@@ -42,7 +44,7 @@ export function toByteStream(
         const { done, value } = await chunks.next();
         if (cancelled.signal.aborted) return;
         if (done) return output.close();
-        unwatch = context.budget.watch((error) => {
+        unwatch = watchLimits(context.budget, (error) => {
           output.error(error);
           end().catch(() => {});
         });

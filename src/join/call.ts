@@ -8,11 +8,9 @@ import { Context } from '../engine/context.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import { type JoinIndex, storedIndexOf } from './join-index.js';
-import { EqualMatcher } from './match/equal/built-side.js';
 import { matchTables } from './match/equal/match-tables.js';
-import { checkUnique, mustBeUnique } from './match/equal/validate.js';
 import type { RunIds } from './match/id-matches.js';
-import { filtersLeft, type JoinOptions, type KeyNames, keepsRight, keyNames, mergesKeys } from './options.js';
+import { filtersLeft, type JoinOptions, type KeyNames, keyNames, mergesKeys } from './options.js';
 import { mayShow } from './output/names.js';
 import type { JoinSide } from './side.js';
 import { adoptKeys, checkKeyTypes, joinSideOf } from './side.js';
@@ -62,7 +60,7 @@ export class JoinCall {
   *#read(scope: Scope, side: 'left' | 'right', table: TableLike, other?: JoinSide, keysOnly?: boolean): Work<JoinSide> {
     const frame =
       (side === 'right' && this.index?.frameIn(scope)) ||
-      Frame.of(scope, yield* readSource(scope, table, undefined, this.uses(side, other, keysOnly)));
+      Frame.of(scope, yield* readSource(scope, table, this.uses(side, other, keysOnly)));
     return joinSideOf(scope, frame, this.names[side], `the ${side} table`);
   }
 
@@ -86,7 +84,7 @@ export class JoinCall {
   }
 
   /** Matches the two sides. The output is that of each set of runs in turn. */
-  *match(
+  match(
     scope: Scope,
     left: JoinSide,
     right: JoinSide,
@@ -94,11 +92,9 @@ export class JoinCall {
     byPlace?: () => boolean,
   ): Work<RunIds[]> {
     const { index, tracker } = this;
-    if (!index) return yield* matchTables(scope, left, right, options, tracker, byPlace);
-    if (mustBeUnique(options, 'left')) yield* checkUnique(scope, left.keys, 'left', options);
-    const matcher = yield* EqualMatcher.open(scope, right, index.keys, options, tracker);
-    const runs = yield* matcher.probe(scope, left);
-    return keepsRight(options) ? [runs, yield* matcher.missed(scope)] : [runs];
+    return (
+      index?.match(scope, left, right, options, tracker) ?? matchTables(scope, left, right, options, tracker, byPlace)
+    );
   }
 
   /** Ends the gather, and gives the caller its stats. */

@@ -5,6 +5,7 @@ import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import type { Matcher, Matches } from './match/matches.js';
 import { keepsRight, mergesKeys } from './options.js';
+import { coalesceStreamed } from './output/coalesce.js';
 import type { Output, OutputOptions } from './output/columns.js';
 import { describeOutput, noRows } from './output/columns.js';
 import { JoinedFrames, outputBatchRows } from './output/joined-frames.js';
@@ -32,7 +33,7 @@ export class JoinOperator {
     this.#left ??= { fields: frame.fields, metadata: frame.metadata, shapeless: frame.shapeless };
     const left = yield* this.#leftSide(scope, frame);
     if (first) checkKeyTypes(left, this.#right);
-    const output = yield* describeOutput(scope, left, this.#right, this.#options, 'batch');
+    const output = yield* describeOutput(scope, left, this.#right, this.#options, coalesceStreamed('left'));
     const matches = yield* this.#matcher.match(scope, left, outputBatchRows(scope, output));
     if (first && matches.total === 0) yield* sink(scope, noRows(output));
     yield* giveFrames(scope, output, matches, sink);
@@ -43,7 +44,7 @@ export class JoinOperator {
     if (!this.#left || !this.#matcher.unmatched || !keepsRight(this.#options)) return;
     const { fields, metadata, shapeless } = this.#left;
     const left = yield* this.#leftSide(scope, Frame.empty(scope, fields, metadata, shapeless));
-    const output = yield* describeOutput(scope, left, this.#right, this.#options, 'unmatched');
+    const output = yield* describeOutput(scope, left, this.#right, this.#options, coalesceStreamed('right'));
     yield* giveFrames(scope, output, yield* this.#matcher.unmatched(scope, outputBatchRows(scope, output)), sink);
   }
 

@@ -15,7 +15,7 @@ import { gatherJoin } from './output/joined-table.js';
 export function* joinTables(scope: Scope, call: JoinCall, table: TableLike): Work<Table> {
   const { options, tracker } = call;
   const [left, right] = yield* call.readInputs(scope, table);
-  const output = yield* describeOutput(scope, left, right, options, 'whole');
+  const output = yield* describeOutput(scope, left, right, options);
   tracker.lap('gather');
 
   const parts: Matches[] = [];

@@ -12,13 +12,17 @@ import type { Resident } from '../column/resident.js';
 import { readSource } from '../column/table/source.js';
 import type { TableLike } from '../column/table/table-like.js';
 import type { Allocation } from '../engine/arena.js';
-import { Arena, usedBytes } from '../engine/arena.js';
+import { Arena, allocationOf, copyArena, usedBytes } from '../engine/arena.js';
 import { Context } from '../engine/context.js';
 import { run } from '../engine/run.js';
 import type { Scope } from '../engine/scope.js';
+import type { Work } from '../engine/work.js';
 import type { BuiltKeys } from './match/equal/built-side.js';
-import { buildKeys } from './match/equal/built-side.js';
-import { joinSideOf } from './side.js';
+import { buildKeys, EqualMatcher } from './match/equal/built-side.js';
+import { checkUnique, mustBeUnique } from './match/equal/validate.js';
+import type { RunIds } from './match/id-matches.js';
+import { type JoinOptions, keepsRight } from './options.js';
+import { type JoinSide, joinSideOf } from './side.js';
 import { Tracker } from './tracker.js';
 
 /** An arena may be this many bytes, or this share, larger than its index before it is replaced. */
@@ -67,7 +71,7 @@ export class StoredIndex {
     this.keyNames = keyNames;
     this.numRows = frame.numRows;
     this.#shapeless = frame.shapeless;
-    this.#allocation = this.#arena.snapshot();
+    this.#allocation = allocationOf(this.#arena);
     this.#shrink();
   }
 
@@ -86,10 +90,18 @@ export class StoredIndex {
     return new Frame(columns, this.numRows, undefined, this.#shapeless);
   }
 
+  /** Matches a whole left side. `right` has the rows that {@link frameIn} gave. */
+  *match(scope: Scope, left: JoinSide, right: JoinSide, options: JoinOptions, tracker: Tracker): Work<RunIds[]> {
+    if (mustBeUnique(options, 'left')) yield* checkUnique(scope, left.keys, 'left', options);
+    const matcher = yield* EqualMatcher.open(scope, right, this.keys, options, tracker);
+    const runs = yield* matcher.probe(scope, left);
+    return keepsRight(options) ? [runs, yield* matcher.missed(scope)] : [runs];
+  }
+
   #shrink(): void {
     const used = usedBytes(this.#allocation);
     if (this.byteLength <= used + Math.max(SLACK_BYTES, used * SLACK_SHARE)) return;
     this.#stretched = holdWeakly(this.#arena);
-    this.#arena = this.#arena.copy(this.#allocation);
+    this.#arena = copyArena(this.#arena, this.#allocation);
   }
 }

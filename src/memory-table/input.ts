@@ -10,9 +10,9 @@ import { fail, show } from '../base/errors.js';
 import { matchNames } from '../base/names.js';
 import { hasNulls } from '../column/arrow/append.js';
 import { kindOf } from '../column/plain/infer.js';
-import { readSource } from '../column/table/source.js';
 import { adviceFor, isArrow, isVector, snapshotOf, type TableLike } from '../column/table/table-like.js';
 import { assemble } from '../column/table/to-table.js';
+import { readSourceAs } from '../column/table/typed-source.js';
 import { recycling } from '../engine/result-buffers.js';
 import { run } from '../engine/run.js';
 import type { Scope } from '../engine/scope.js';
@@ -80,7 +80,7 @@ export function readInput(scope: Scope, table: TableLike, schema?: Schema): Inpu
   const input = snapshotOf(table);
   const matching = schema && readMatching(input, schema);
   if (matching) return matching;
-  const source = run(scope, readSource(scope, input, schema && plainTypes(input, schema.fields)));
+  const source = run(scope, readSourceAs(scope, input, schema && plainTypes(input, schema.fields)));
   const { columns, numRows, metadata } = source;
   const { starts = [0, numRows] } = columns[0] ?? {};
   if (columns.some((column) => `${column.starts}` !== `${starts}`)) {

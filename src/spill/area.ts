@@ -1,5 +1,6 @@
 import { Budget } from '../base/budget.js';
 import { ArrowJoinError, fail } from '../base/errors.js';
+import { waitFor } from '../base/waiting.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 
@@ -72,7 +73,7 @@ export class SpillArea {
     return this.#wait(() => {
       const reply = attempt();
       this.#pending = reply.catch(() => {});
-      return this.#budget.wait(reply);
+      return waitFor(this.#budget, reply);
     });
   }
 
@@ -118,6 +119,6 @@ export class SpillArea {
     const cleaned = this.#pending.then(async () => {
       if (this.#store) await this.#deleteAll(this.#store, [...this.#names]).finally(() => this.#store?.close?.());
     });
-    await new Budget().wait(cleaned, ms).catch(() => {});
+    await waitFor(new Budget(), cleaned, ms).catch(() => {});
   }
 }

@@ -72,7 +72,7 @@ interface PreparedJoin {
 
 function* prepareJoin(scope: Scope, layout: Layout, input: TableLike, shape: JoinShape): Work<PreparedJoin> {
   const [left, right] = yield* new JoinCall('join', input, shape, JOIN_RULES).readInputs(scope, layout.empty);
-  const output = yield* describeOutput(scope, left, right, shape, 'whole');
+  const output = yield* describeOutput(scope, left, right, shape);
   const shown = output.columns.filter(({ side }) => side === 'right').map(({ column }) => column);
   let needed = right.frame.withColumns([...new Set([...right.keys, ...shown])]);
   if (filtersLeft(shape)) needed = yield* needed.take(scope, yield* distinctRows(scope, [...needed.columns]));

@@ -3,8 +3,10 @@
 //
 // An invocation may make only so many subrequests, so long work goes in turns. Whoever comes next takes the next turn:
 // the same caller again, one that is waiting for the work to end, or the alarm.
+
 import { Budget } from '../../base/budget.js';
 import { ArrowJoinError, fail } from '../../base/errors.js';
+import { timeLeft, waitFor } from '../../base/waiting.js';
 import { checkSameTable } from '../client/table-link.js';
 import { Allowance, Call, OutOfRequests } from '../protocol/call.js';
 import type {
@@ -90,7 +92,7 @@ export class Owner {
     const call = new Call({ ...terms, signal: controller.signal }, STEP_PATIENCE_MS, allowance);
     if (!this.#cancels.has(change.token)) this.#cancels.set(change.token, controller);
     try {
-      while (this.#running) await call.budget.wait(this.#running);
+      while (this.#running) await waitFor(call.budget, this.#running);
       return await this.#takeTurn(change.owner, allowance, async (turn) => {
         // A table can be dropped even if a broken tablet keeps a mutation from finishing.
         if (change.kind !== 'drop' || !this.#record.get()?.mutation) await this.#resume(turn, change.token);
@@ -174,7 +176,7 @@ export class Owner {
         origin,
         unstarted: [...targets.keys()],
         positions: copy ? sources.map(() => ({ block: 0, insert: 0, attempt: 0 })) : [],
-        expires: finite(Date.now() + call.budget.remaining),
+        expires: finite(Date.now() + timeLeft(call.budget)),
         maxMemory: finite(call.budget.maxMemory),
       };
       await this.#resume(turn, token, targets.length > 0 ? build : undefined);
@@ -210,7 +212,7 @@ export class Owner {
   #awaitTurn(terms?: Terms): Promise<unknown> {
     const state = this.#record.get();
     if (!this.#running && state) this.#takeTurn(state.address, new Allowance(), (turn) => this.#resume(turn));
-    return new Budget(terms).wait(this.#running);
+    return waitFor(new Budget(terms), this.#running);
   }
 
   #takeTurn<T>(address: Address, allowance: Allowance, job: (turn: Turn) => Promise<T>): Promise<T> {

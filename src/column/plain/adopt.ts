@@ -1,5 +1,6 @@
 // JavaScript has one kind of number, one kind of date and no UUID, so the type of a plain column is only a guess.
 // Where that guess would make a join fail, a plain key takes the type of the key that it meets.
+
 import { Type } from 'apache-arrow/enum';
 import { Field } from 'apache-arrow/schema';
 import type { Scope } from '../../engine/scope.js';
@@ -10,7 +11,8 @@ import { commonType, comparable } from '../../types/widen.js';
 import { Chunked } from '../arrow/chunked.js';
 import { FrameColumn } from '../frame-column.js';
 import { toChunked } from '../gather.js';
-import { fromValues } from './from-values.js';
+import { buildData, refuseIn } from './build-data.js';
+import { parseUuid } from './parse.js';
 import { guessedFields } from './plain-column.js';
 import { decoder } from './plain-value.js';
 import { scalarAt } from './scalars.js';
@@ -38,12 +40,15 @@ export function* adopt(scope: Scope, key: FrameColumn, other: Field): Work<Frame
   const { chunks, starts } = yield* toChunked(scope, key);
   const adopted = [];
   for (const [i, data] of chunks.entries()) {
+    const refuse = refuseIn(key.name, starts[i]);
     const values = Array.from({ length: data.length }, (_, row) => {
       const scalar = scalarAt(data, row);
       if (typeof scalar === 'bigint') return new Date(Number(scalar));
-      return scalar instanceof Uint8Array ? decoder.decode(scalar) : scalar;
+      if (!(scalar instanceof Uint8Array)) return scalar;
+      const text = decoder.decode(scalar);
+      return isUuid(other) ? (parseUuid(text) ?? refuse(row, text, field.type)) : text;
     });
-    adopted.push(fromValues(values, field.type, key.name, starts[i]));
+    adopted.push(buildData(values, field.type, refuse));
     yield data.length;
   }
   return FrameColumn.of(scope, new Chunked(field, adopted));

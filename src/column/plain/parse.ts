@@ -67,6 +67,16 @@ export function parseUnits(value: unknown, type: AnyType): Fraction | undefined 
   return number && typeId === Type.Decimal ? timesPowerOfTen(number, scale) : number;
 }
 
+/** The same as a whole number that the type holds, or undefined if there is none. */
+export function toUnits(value: unknown, type: AnyType): bigint | undefined {
+  const fraction = parseUnits(value, type);
+  if (!fraction || fraction[0] % fraction[1] !== 0n) return undefined;
+  const units = fraction[0] / fraction[1];
+  const { signed, width } = numericOf(type);
+  const hasRoom = type.typeId !== Type.Decimal || String(units).replace('-', '').length <= type.precision;
+  return hasRoom && (signed ? BigInt.asIntN : BigInt.asUintN)(width * 8, units) === units ? units : undefined;
+}
+
 /** The 16 bytes of a UUID in its usual form, or undefined for other text. */
 export function parseUuid(text: string): Uint8Array | undefined {
   if (!UUID.test(text)) return undefined;

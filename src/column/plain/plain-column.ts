@@ -7,7 +7,7 @@ import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { layoutOf } from '../../types/traits.js';
 import { Chunked, rangeBytes } from '../arrow/chunked.js';
-import { fromValues } from './from-values.js';
+import { type Build, buildData, refuseIn } from './build-data.js';
 import { TypeGuess } from './infer.js';
 
 /** The most plain values that are converted between two checks of the limits. They become one chunk. */
@@ -57,6 +57,7 @@ function cutPiece(all: ArrayLike<unknown>, from: number, to: number, firstRow: n
 export class PlainColumn {
   readonly #scope: Scope;
   readonly #name: string;
+  readonly #build: Build;
   /** Undefined where the type was given. */
   readonly #guess: TypeGuess | undefined;
   /** Undefined while later values could still change it. */
@@ -66,11 +67,17 @@ export class PlainColumn {
   #waiting: Piece[] = [];
   readonly #chunks: Data[] = [];
 
-  constructor(scope: Scope, name: string, type?: DataType) {
+  /** A `type` that is given comes with the function that can build it. */
+  constructor(scope: Scope, name: string, type?: DataType, build: Build = buildData) {
+    this.#build = build;
     this.#scope = scope;
     this.#name = name;
     this.#type = type;
     this.#guess = type ? undefined : new TypeGuess(name);
+  }
+
+  get isGuessed(): boolean {
+    return this.#guess !== undefined;
   }
 
   /** Adds `count` values, from row `firstRow` on. Any rows before it that have not been given are null. */
@@ -104,7 +111,7 @@ export class PlainColumn {
     const what = 'Reading plain values';
     for (const { values, firstRow, weight } of this.#waiting.splice(0)) {
       if (layoutOf(type) === 'bytes') this.#scope.budget.expect(weight, what);
-      const data = fromValues(values, type, this.#name, firstRow);
+      const data = this.#build(values, type, refuseIn(this.#name, firstRow));
       this.#scope.hold(Math.ceil(rangeBytes(data, 0, data.length)), what);
       this.#chunks.push(data);
       yield values.length + weight / ITEM_WEIGHT;

@@ -1,6 +1,6 @@
 // Columns from Vectors, typed arrays, arrays of values and arrays of rows.
+
 import { Data } from 'apache-arrow/data';
-import { Type } from 'apache-arrow/enum';
 import { Field } from 'apache-arrow/schema';
 import { type DataType, Null } from 'apache-arrow/type';
 import { fail, show } from '../../base/errors.js';
@@ -8,8 +8,8 @@ import { MAX_COLUMNS, MAX_ROWS } from '../../base/limits.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { adoptType, fitsType, floatType, intType } from '../../types/traits.js';
+import { NO_BYTES } from '../arrow/batches.js';
 import { Chunked, malformed } from '../arrow/chunked.js';
-import { castable, castColumn } from '../cast/cast-column.js';
 import { isVector } from '../table/table-like.js';
 import { checkDensity, kindOf } from './infer.js';
 import { PlainColumn, STEP_ROWS } from './plain-column.js';
@@ -33,35 +33,34 @@ export function unreadColumn(name: string, length: number): Chunked {
 }
 
 /** The type of a typed array's elements. */
-function elementType(array: ArrayBufferView): DataType | undefined {
+export function elementType(array: ArrayBufferView): DataType | undefined {
   const [, kind, bits] = /(Int|Uint|Float)(\d+)/.exec(Object.prototype.toString.call(array)) ?? [];
   if (!kind) return undefined;
   return kind === 'Float' ? floatType(Number(bits) / 8) : intType(kind === 'Int', Number(bits));
 }
 
-/** Reads one column. With a `type`, of the peer's classes, its values convert to that exactly. */
-export function* readColumn(scope: Scope, name: string, input: unknown, type?: DataType): Work<Chunked> {
+/** Reads one column. Plain values go into `plain`, and so do a typed array's if that is given. */
+export function* readColumn(scope: Scope, name: string, input: unknown, plain?: PlainColumn): Work<Chunked> {
   if (isVector(input)) {
     const column = new Chunked(new Field(name, adoptType(input.type, `Column ${show(name)}`), true), input.data);
     checkSize(column.length, 1);
     if (!input.data.every((data) => fitsType(data.type, column.type))) malformed(name, 'its chunks differ in type');
-    return type ? yield* castColumn(scope, column, type) : column;
+    return column;
   }
   const values = input as ArrayLike<unknown>;
   if (typeof input !== 'object' || !Number.isInteger(values?.length) || values.length < 0) {
     fail('INVALID_ARGUMENT', `Column ${show(name)} must be a Vector, a typed array or an array, not ${show(input)}.`);
   }
   checkSize(values.length, 1);
-  const own = ArrayBuffer.isView(input) && elementType(input);
-  if (own && (!type || (castable(own, type) && type.typeId !== Type.Decimal))) {
+  const own = !plain && ArrayBuffer.isView(input) && elementType(input);
+  if (own) {
     const body = new own.ArrayType(input.buffer, input.byteOffset, values.length);
-    const data = new Data(own, 0, values.length, 0, [undefined, body, new Uint8Array(0)]);
-    return yield* castColumn(scope, new Chunked(new Field(name, own, true), [data]), type ?? own);
+    return new Chunked(new Field(name, own, true), [new Data(own, 0, values.length, 0, [undefined, body, NO_BYTES])]);
   }
   if (!(0 in values) && values.length > 0 && !Array.isArray(values)) {
     fail('INVALID_ARGUMENT', `Column ${show(name)} has a length but no elements. Convert it to an array or a Vector.`);
   }
-  const column = new PlainColumn(scope, name, type);
+  const column = plain ?? new PlainColumn(scope, name);
   yield* column.add(values, values.length, 0);
   return yield* column.finish(values.length);
 }
@@ -104,12 +103,12 @@ function spreadRows(
   return found;
 }
 
-/** Reads rows: a column for each property that any of them has, in the order first seen, then the rest of `types`. */
+/** Reads rows: a column for each property that any of them has, in the order first seen. */
 export function* readRows(
   scope: Scope,
   rows: readonly unknown[],
-  types: ReadonlyMap<string, DataType>,
   uses?: Uses,
+  typed?: (name: string) => PlainColumn | undefined,
 ): Work<Chunked[]> {
   checkSize(rows.length, 0);
   const properties = new Map<string, Property>();
@@ -117,8 +116,8 @@ export function* readRows(
   const find = (name: string): Property => {
     if (!properties.has(name)) {
       checkSize(0, properties.size + 1);
-      const column = uses?.(name) === false ? undefined : new PlainColumn(scope, name, types.get(name));
-      if (column && !types.has(name)) guessed++;
+      const column = uses?.(name) === false ? undefined : (typed?.(name) ?? new PlainColumn(scope, name));
+      if (column?.isGuessed) guessed++;
       properties.set(name, { name, column, values: [] });
     }
     return properties.get(name) as Property;
@@ -136,7 +135,6 @@ export function* readRows(
       property.values = [];
     }
   }
-  for (const name of types.keys()) find(name);
   const columns: Chunked[] = [];
   for (const { name, column } of properties.values()) {
     columns.push(column ? yield* column.finish(rows.length) : unreadColumn(name, rows.length));

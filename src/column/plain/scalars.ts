@@ -1,11 +1,12 @@
 // Single values on the host, held exactly: for plain input and output, boundaries, filters and messages.
+
 import type { Data } from 'apache-arrow/data';
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
 import { float64ToUint16, uint16ToFloat64 } from 'apache-arrow/util/math';
 import type { Vector } from 'apache-arrow/vector';
-import { type AnyType, familyOf, isView, layoutOf, numericOf, valueType, widthOf } from '../../types/traits.js';
-import { parseBytes, parseUnits } from './parse.js';
+import { familyOf, isView, layoutOf, valueType, widthOf } from '../../types/traits.js';
+import { parseBytes, toUnits } from './parse.js';
 
 /**
  * A value of a type that has a family, as it is stored: a number for a Float; a bigint of raw units for an Int, a
@@ -30,13 +31,6 @@ function toFloat(value: unknown, width: number): number | undefined {
   return Object.is(stored, value) ? stored : undefined;
 }
 
-function toUnits(value: unknown, type: AnyType): bigint | undefined {
-  const fraction = parseUnits(value, type);
-  if (!fraction || fraction[0] % fraction[1] !== 0n) return undefined;
-  const units = fraction[0] / fraction[1];
-  return type.typeId !== Type.Decimal || String(units).replace('-', '').length <= type.precision ? units : undefined;
-}
-
 /** A plain value as a scalar of `type`, or undefined unless it converts exactly. What `toRows` gives is accepted. */
 export function toScalar(value: unknown, anyType: DataType): Scalar | undefined {
   if (value === null || value === undefined) return null;
@@ -55,12 +49,7 @@ export function toScalar(value: unknown, anyType: DataType): Scalar | undefined 
       return bytes && (type.byteWidth ?? bytes.length) === bytes.length ? bytes : undefined;
     }
   }
-  const { float, signed, width } = numericOf(type);
-  if (float) return toFloat(value, width);
-  const units = toUnits(value, type);
-  return units !== undefined && (signed ? BigInt.asIntN : BigInt.asUintN)(width * 8, units) === units
-    ? units
-    : undefined;
+  return type.typeId === Type.Float ? toFloat(value, widthOf(type)) : toUnits(value, type);
 }
 
 /** Whether row `index` of checked `data` is not null, by its own bitmap. */

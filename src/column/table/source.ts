@@ -5,18 +5,22 @@ import type { Field, Schema } from 'apache-arrow/schema';
 import type { Table } from 'apache-arrow/table';
 import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../../base/errors.js';
-import { findColumn, matchNames } from '../../base/names.js';
+import { matchNames } from '../../base/names.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { adoptType, fitsType, withType } from '../../types/traits.js';
 import type { Source } from '../arrow/chunked.js';
 import { Chunked, malformed } from '../arrow/chunked.js';
-import { castColumn } from '../cast/cast-column.js';
 import { kindOf } from '../plain/infer.js';
+import type { PlainColumn } from '../plain/plain-column.js';
 import { checkSize, readColumn, readRows, type Uses, unreadColumn } from '../plain/read-plain.js';
 import { type ArrowLike, adviceFor, isArrow, snapshotOf, type TableLike } from './table-like.js';
 
-const NO_TYPES: ReadonlyMap<string, DataType> = new Map();
+/** Readers for the plain columns whose types a caller has named. Each gives undefined for any other column. */
+export interface TypedReaders {
+  readColumn(name: string, input: unknown): Work<Chunked> | undefined;
+  newColumn(name: string): PlainColumn | undefined;
+}
 
 function batchesOf(input: ArrowLike): readonly RecordBatch[] {
   return (input as Table).batches ?? [input];
@@ -64,7 +68,7 @@ function* readArrow(inputs: readonly ArrowLike[]): Work<Source> {
   return { columns: fields.map((field, i) => new Chunked(field, chunks[i])), numRows, metadata: schema.metadata };
 }
 
-function* readRecord(scope: Scope, input: object, types: ReadonlyMap<string, DataType>, uses?: Uses): Work<Chunked[]> {
+function* readRecord(scope: Scope, input: object, uses?: Uses, typed?: TypedReaders): Work<Chunked[]> {
   const entries = Object.entries(input);
   checkSize(0, entries.length);
   const columns: Chunked[] = [];
@@ -72,7 +76,7 @@ function* readRecord(scope: Scope, input: object, types: ReadonlyMap<string, Dat
     const isUnused = Array.isArray(values) && uses?.(name) === false;
     const column = isUnused
       ? unreadColumn(name, values.length)
-      : yield* readColumn(scope, name, values, types.get(name));
+      : yield* typed?.readColumn(name, values) ?? readColumn(scope, name, values);
     const [first = column] = columns;
     if (column.length !== first.length) {
       fail(
@@ -82,37 +86,23 @@ function* readRecord(scope: Scope, input: object, types: ReadonlyMap<string, Dat
     }
     columns.push(column);
   }
-  for (const [name, type] of types) {
-    if (!Object.hasOwn(input, name))
-      columns.push(yield* readColumn(scope, name, new Array(columns[0]?.length ?? 0), type));
-  }
   return columns;
 }
 
-/**
- * Reads any input. A column named in `types` (of the peer's classes) converts to its type exactly; in plain input it
- * is null where it is absent. A plain column for which `uses` is false keeps its name, and has only nulls.
- */
-export function* readSource(scope: Scope, table: TableLike, types = NO_TYPES, uses?: Uses): Work<Source> {
+/** Reads any input. A plain column for which `uses` is false keeps its name, and has only nulls. */
+export function* readSource(scope: Scope, table: TableLike, uses?: Uses, typed?: TypedReaders): Work<Source> {
   const input = snapshotOf(table);
   const list: readonly unknown[] = Array.isArray(input) ? input : [input];
   if (isArrow(list[0])) {
     const stray = list.findIndex((item) => !isArrow(item));
     if (stray >= 0) fail('INVALID_ARGUMENT', `Item ${stray} of an array of Arrow tables is ${show(list[stray])}.`);
-    const source = yield* readArrow(list as ArrowLike[]);
-    if (types.size === 0) return source;
-    const columns = [...source.columns];
-    for (const [name, type] of types) {
-      const column = findColumn(columns, name, 'the table');
-      columns[columns.indexOf(column)] = yield* castColumn(scope, column, type);
-    }
-    return { ...source, columns };
+    return yield* readArrow(list as ArrowLike[]);
   }
   if (Array.isArray(input)) {
     return {
-      columns: yield* readRows(scope, input, types, uses),
+      columns: yield* readRows(scope, input, uses, typed?.newColumn),
       numRows: input.length,
-      shapeless: input.length + types.size === 0,
+      shapeless: input.length === 0,
     };
   }
   const advice = adviceFor(input);
@@ -122,6 +112,6 @@ export function* readSource(scope: Scope, table: TableLike, types = NO_TYPES, us
       `A table must be Arrow, an object of columns or an array of rows, not ${show(input)}.${advice}`,
     );
   }
-  const columns = yield* readRecord(scope, input, types, uses);
+  const columns = yield* readRecord(scope, input, uses, typed);
   return { columns, numRows: columns[0]?.length ?? 0 };
 }

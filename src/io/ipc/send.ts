@@ -1,5 +1,6 @@
 import { checkOptions, oneOf, type Rules } from '../../base/options.js';
 import { pull } from '../../base/pull.js';
+import { pace, watchLimits } from '../../base/waiting.js';
 import { isArrow, isVector, type TableLike } from '../../column/table/table-like.js';
 import { BLOCK_RULES } from '../../memory-table/blocks.js';
 import { Encoder } from './encoder.js';
@@ -74,12 +75,12 @@ export function sendTable(
   }
   function awaitReader(): void {
     if (budget.signal?.aborted) failWith(budget.signal.reason);
-    else unwatch = budget.watch(failWith, idleTimeout);
+    else unwatch = watchLimits(budget, failWith, idleTimeout);
   }
 
   async function sendNext(): Promise<void> {
     unwatch();
-    await budget.pace();
+    await pace(budget);
     budget.check();
     const next = await messages.next();
     budget.check();

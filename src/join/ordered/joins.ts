@@ -30,7 +30,7 @@ function* joinTables(scope: Scope, leftInput: TableLike, rightInput: TableLike, 
   const right = yield* readSide(scope, rightInput, plan, 'right');
   checkKeyTypes(left, right);
   plan.checkTypes(left.frame.fields, right.frame.fields);
-  const output = yield* describeOutput(scope, left, right, plan.options, 'whole');
+  const output = yield* describeOutput(scope, left, right, plan.options);
   const matcher = yield* plan.build(scope, right);
   return yield* gatherJoin(scope, output, [yield* matcher.match(scope, left, outputBatchRows(scope, output))]);
 }

@@ -20,14 +20,14 @@ import type { AnyType } from '../../types/traits.js';
 import { dictionaryType, fitsType, valueType, withType } from '../../types/traits.js';
 import { commonType } from '../../types/widen.js';
 
-/** What is being described: a `whole` join, one left `batch` of a stream, or the `unmatched` right rows that end it. */
-export type Stage = 'whole' | 'batch' | 'unmatched';
-
 /** A left key and the right key that stands in for it, in one type. */
 interface Coalesced {
   readonly column: FrameColumn;
   readonly fallback?: FrameColumn;
 }
+
+/** Casts a left key and its fallback to one type. */
+export type Coalesce = (scope: Scope, column: FrameColumn, fallback: FrameColumn) => Work<Coalesced>;
 
 /** The key under which a column's cache keeps its shape as a coalesced key. */
 const COALESCED = {};
@@ -56,16 +56,23 @@ function* castStreamed(scope: Scope, column: FrameColumn, type: DataType): Work<
   return FrameColumn.of(scope, yield* castColumn(scope, yield* toChunked(scope, yield* column.decoded(scope)), type));
 }
 
-/** Casts a left key and its fallback to one type. */
-export function* coalesceKey(scope: Scope, column: FrameColumn, fallback: FrameColumn, stage: Stage): Work<Coalesced> {
+/** For a stream, in which no batch has rows of both sides: only the types must agree. `side` is the one that has rows. */
+export function coalesceStreamed(side: 'left' | 'right'): Coalesce {
+  return (scope, column, fallback) =>
+    castOneSide(scope, side === 'left' ? column : fallback, commonKeyType(column.field, fallback.field));
+}
+
+function* castOneSide(scope: Scope, column: FrameColumn, type: DataType): Work<Coalesced> {
+  // The indices must fit any dictionary.
+  const wide =
+    type.typeId === Type.Dictionary ? dictionaryType(valueType(type), new Int32(), (type as AnyType).id) : type;
+  const cast = yield* castStreamed(scope, column, wide);
+  return { column: cast, fallback: cast };
+}
+
+/** For a whole join. */
+export function* coalesceWhole(scope: Scope, column: FrameColumn, fallback: FrameColumn): Work<Coalesced> {
   const type = commonKeyType(column.field, fallback.field);
-  if (stage !== 'whole') {
-    // No batch of a stream has rows of both sides, so only the types must agree. The indices must fit any dictionary.
-    const wide =
-      type.typeId === Type.Dictionary ? dictionaryType(valueType(type), new Int32(), (type as AnyType).id) : type;
-    const cast = yield* castStreamed(scope, stage === 'batch' ? column : fallback, wide);
-    return { column: cast, fallback: cast };
-  }
   const left = yield* castColumn(scope, yield* toChunked(scope, column), type);
   const right = yield* castColumn(scope, yield* toChunked(scope, fallback), type);
   const cache = new ColumnCache(

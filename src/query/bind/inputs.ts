@@ -5,7 +5,7 @@ import { fail } from '../../base/errors.js';
 import { Frame } from '../../column/frame.js';
 import { FrameColumn } from '../../column/frame-column.js';
 import { gatherTable } from '../../column/gather.js';
-import { ownValue } from '../../column/plain/from-values.js';
+import { ownValue } from '../../column/plain/build-data.js';
 import { readColumn } from '../../column/plain/read-plain.js';
 import { readSource } from '../../column/table/source.js';
 import { readFrames, type StreamedFrame } from '../../column/table/stream-reader.js';
@@ -68,7 +68,7 @@ function ofFrame(label: string, { columns, numRows, metadata, shapeless }: Frame
 
 function* readTable(scope: Scope, table: TableLike): Work<Input> {
   const unread = new Set<string>();
-  const frame = Frame.of(scope, yield* readSource(scope, table, undefined, (name) => !unread.add(name)));
+  const frame = Frame.of(scope, yield* readSource(scope, table, (name) => !unread.add(name)));
   const input = ofFrame('table', frame);
   const columns = [...frame.columns];
   function* field(index: number): Work<Field> {
