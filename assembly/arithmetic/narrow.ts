@@ -7,39 +7,67 @@ export const ADD: u32 = 0;
 export const SUBTRACT: u32 = 1;
 export const MULTIPLY: u32 = 2;
 
-/**
- * Copies integers of any width as i64. Returns how many bits the largest magnitude uses, or 64 if one does not fit.
- * `outPtr` may be `valuesPtr` where the width is 8.
- */
-export function narrowIntegers(valuesPtr: usize, width: u32, signed: bool, rows: u32, outPtr: usize): u32 {
+/** The address of row `row` of a column, or of the row that it names in a list. @inline */
+function rowAt(valuesPtr: usize, width: u32, listed: bool, indicesPtr: usize, row: u32): usize {
+  return valuesPtr + (listed ? load<u32>(indicesPtr + (row << 2)) : row) * width;
+}
+
+/** {@link narrowIntegers} for signed integers of 4, 8 or 16 bytes, two at a time. `rows` is even. @inline */
+function narrowPairs(valuesPtr: usize, width: u32, listed: bool, indicesPtr: usize, rows: u32, outPtr: usize): i64 {
   let magnitudes = i64x2.splat(0);
   let strays = i64x2.splat(0);
-  let row: u32 = 0;
-  for (; width == 16 && row + 2 <= rows; row += 2) {
-    const first = v128.load(valuesPtr + (row << 4));
-    const second = v128.load(valuesPtr + (row << 4), 16);
-    const lows = i64x2.shuffle(first, second, 0, 2);
-    const signs = i64x2.shr_s(lows, 63);
+  for (let row: u32 = 0; row < rows; row += 2) {
+    const first = v128.load(rowAt(valuesPtr, width, listed, indicesPtr, row));
+    let lows = first;
+    let second = first;
+    if (listed || width == 16) {
+      second = v128.load(rowAt(valuesPtr, width, listed, indicesPtr, row + 1));
+      lows = width == 4 ? i32x4.shuffle(first, second, 0, 4, 1, 5) : i64x2.shuffle(first, second, 0, 2);
+    }
+    if (width == 4) lows = i64x2.extend_low_i32x4_s(lows);
+    // Most processors have no 64-bit vector shift that keeps the sign.
+    const signs = i32x4.shr_s(i32x4.shuffle(lows, lows, 1, 1, 3, 3), 31);
     v128.store(outPtr + (row << 3), lows);
     magnitudes = v128.or(magnitudes, v128.xor(lows, signs));
-    strays = v128.or(strays, v128.xor(i64x2.shuffle(first, second, 1, 3), signs));
+    if (width == 16) strays = v128.or(strays, v128.xor(i64x2.shuffle(first, second, 1, 3), signs));
   }
-  for (; width == 8 && signed && row + 2 <= rows; row += 2) {
-    const values = v128.load(valuesPtr + (row << 3));
-    v128.store(outPtr + (row << 3), values);
-    magnitudes = v128.or(magnitudes, v128.xor(values, i64x2.shr_s(values, 63)));
-  }
-  let used = i64x2.extract_lane(magnitudes, 0) | i64x2.extract_lane(magnitudes, 1);
-  let stray = i64(v128.any_true(strays));
+  return i64x2.extract_lane(magnitudes, 0) | i64x2.extract_lane(magnitudes, 1) | -i64(v128.any_true(strays));
+}
+
+/** @inline */
+function narrowPairsOf(valuesPtr: usize, width: u32, indicesPtr: usize, rows: u32, outPtr: usize): i64 {
+  return indicesPtr
+    ? narrowPairs(valuesPtr, width, true, indicesPtr, rows, outPtr)
+    : narrowPairs(valuesPtr, width, false, 0, rows, outPtr);
+}
+
+/**
+ * Copies integers of any width as i64: those at `indicesPtr`, or the first `rows` if that is 0. Returns how many bits
+ * the largest magnitude uses, or 64 if one does not fit. Without indices, `outPtr` may be `valuesPtr` for a width of 8.
+ */
+export function narrowIntegers(
+  valuesPtr: usize,
+  width: u32,
+  signed: bool,
+  indicesPtr: usize,
+  rows: u32,
+  outPtr: usize,
+): u32 {
+  let row = signed ? rows & ~1 : 0;
+  let used: i64 = 0;
+  if (width == 16) used = narrowPairsOf(valuesPtr, 16, indicesPtr, row, outPtr);
+  else if (width == 8) used = narrowPairsOf(valuesPtr, 8, indicesPtr, row, outPtr);
+  else if (width == 4) used = narrowPairsOf(valuesPtr, 4, indicesPtr, row, outPtr);
+  else row = 0;
   for (; row < rows; row++) {
-    const valuePtr = valuesPtr + row * width;
+    const valuePtr = rowAt(valuesPtr, width, indicesPtr != 0, indicesPtr, row);
     const value = loadInteger(valuePtr, min<u32>(width, 8), signed);
     const sign = signed ? value >> 63 : 0;
     store<i64>(outPtr + (row << 3), value);
     used |= value ^ sign;
-    for (let at: u32 = 8; at < width; at += 8) stray |= load<i64>(valuePtr + at) ^ sign;
+    for (let at: u32 = 8; at < width; at += 8) used |= -i64(load<i64>(valuePtr + at) != sign);
   }
-  return stray ? 64 : 64 - u32(clz(used));
+  return 64 - u32(clz(used));
 }
 
 /** Copies integers at another width, a multiple of 8 that holds them all. */
@@ -60,6 +88,28 @@ export function resizeIntegers(
   }
 }
 
+/** Two rows of {@link narrowArithmetic}. @inline */
+function computePair(op: u32, aPtr: usize, bPtr: usize, outPtr: usize): void {
+  if (op == ADD) v128.store(outPtr, i64x2.add(v128.load(aPtr), v128.load(bPtr)));
+  else if (op == SUBTRACT) v128.store(outPtr, i64x2.sub(v128.load(aPtr), v128.load(bPtr)));
+  else {
+    // Most processors have no 64-bit vector multiply.
+    store<i64>(outPtr, load<i64>(aPtr) * load<i64>(bPtr));
+    store<i64>(outPtr, load<i64>(aPtr, 8) * load<i64>(bPtr, 8), 8);
+  }
+}
+
+/** @inline */
+function computeAll(op: u32, aPtr: usize, aStep: u32, bPtr: usize, bStep: u32, rows: u32, outPtr: usize): void {
+  const aPair = aStep << 1;
+  const bPair = bStep << 1;
+  const endPtr = outPtr + (rows << 3);
+  for (let out = outPtr, a = aPtr, b = bPtr; out < endPtr; out += 32, a += aPair << 1, b += bPair << 1) {
+    computePair(op, a, b, out);
+    computePair(op, a + aPair, b + bPair, out + 16);
+  }
+}
+
 export function narrowArithmetic(
   op: u32,
   aPtr: usize,
@@ -69,17 +119,9 @@ export function narrowArithmetic(
   rows: u32,
   outPtr: usize,
 ): void {
-  let a = aPtr;
-  let b = bPtr;
-  for (let out = outPtr; out < outPtr + (rows << 3); out += 16, a += aStep << 1, b += bStep << 1) {
-    if (op == ADD) v128.store(out, i64x2.add(v128.load(a), v128.load(b)));
-    else if (op == SUBTRACT) v128.store(out, i64x2.sub(v128.load(a), v128.load(b)));
-    else {
-      // Most processors have no 64-bit vector multiply.
-      store<i64>(out, load<i64>(a) * load<i64>(b));
-      store<i64>(out, load<i64>(a, 8) * load<i64>(b, 8), 8);
-    }
-  }
+  if (op == ADD) computeAll(ADD, aPtr, aStep, bPtr, bStep, rows, outPtr);
+  else if (op == SUBTRACT) computeAll(SUBTRACT, aPtr, aStep, bPtr, bStep, rows, outPtr);
+  else computeAll(MULTIPLY, aPtr, aStep, bPtr, bStep, rows, outPtr);
 }
 
 /** Any other `op` divides. */

@@ -3,6 +3,8 @@
 //
 // The loops read whole groups of values, and so up to 24 bytes past the last, which every block has to spare.
 
+import { sameBytes } from '../keys/encode';
+
 /** Whether each of four integers is outside a range, as a lane of ones. `start` and `span` have their top bits flipped. @inline */
 function outside32(ptr: usize, start: v128, span: v128): v128 {
   return i32x4.gt_s(i32x4.sub(v128.load(ptr), start), span);
@@ -128,23 +130,21 @@ export function markEqualBytes(
   wantedPtr: usize,
   length: u32,
 ): void {
-  const head = v128.load(wantedPtr);
-  const headBits = (1 << min<u32>(length, 16)) - 1;
+  const mask = length < 8 ? (u64(1) << u64(length << 3)) - 1 : u64.MAX_VALUE;
+  const head = load<u64>(wantedPtr) & mask;
   for (let row: u32 = 0; row < rows; row += 64) {
     if (!load<u64>(keepPtr + (row >> 3))) continue;
+    const firstPtr = offsetsPtr + (row << 2);
     let hits: u64 = 0;
-    for (let bit: u32 = 0, count = min<u32>(64, rows - row); bit < count; bit++) {
-      const offsetPtr = offsetsPtr + ((row + bit) << 2);
-      const start = load<u32>(offsetPtr);
-      const ptr = bytesPtr + start;
-      // The length and the first 16 bytes settle most rows, with no branch.
-      let differs = (load<u32>(offsetPtr, 4) - start) ^ length;
-      differs |= i8x16.bitmask(i8x16.ne(v128.load(ptr), head)) & headBits;
-      for (let at: u32 = 16; at < length && !differs; at += 16) {
-        const from = min(at, length - 16);
-        differs = u32(v128.any_true(v128.xor(v128.load(ptr + from), v128.load(wantedPtr + from))));
-      }
-      hits |= u64(differs == 0) << u64(bit);
+    // The length and the first eight bytes settle most rows, with no branch. The last row goes in first.
+    for (let at = firstPtr + (min<u32>(64, rows - row) << 2); at > firstPtr; at -= 4) {
+      const start = load<u32>(at - 4);
+      const differs = ((load<u64>(bytesPtr + start) & mask) ^ head) | ((load<u32>(at) - start) ^ length);
+      hits = (hits << 1) + u64(differs == 0);
+    }
+    for (let unsure = length > 8 ? hits : 0; unsure; unsure &= unsure - 1) {
+      const textPtr = bytesPtr + load<u32>(firstPtr + (u32(ctz(unsure)) << 2));
+      hits ^= u64(!sameBytes(textPtr, wantedPtr, length)) << ctz(unsure);
     }
     addHits(hitsPtr, row, hits);
   }

@@ -20,6 +20,34 @@ export function countByGroup(idsPtr: usize, rows: u32, validityPtr: usize, state
   }
 }
 
+/** @inline */
+function addToLane(lanesPtr: usize, idPtr: usize, lane: u32, value: i64): void {
+  const lanePtr = lanesPtr + (load<u32>(idPtr + lane * 4) << 5) + lane * 8;
+  store<i64>(lanePtr, load<i64>(lanePtr) + value);
+}
+
+/** @inline */
+function laneTotal(lanesPtr: usize, group: u32): i64 {
+  const pairs = i64x2.add(v128.load(lanesPtr + (group << 5)), v128.load(lanesPtr + (group << 5), 16));
+  return i64x2.extract_lane(pairs, 0) + i64x2.extract_lane(pairs, 1);
+}
+
+/** The same as {@link countByGroup} for few groups and no nulls, in lanes as {@link sumInLanes} has them. */
+export function countInLanes(idsPtr: usize, rows: u32, groups: u32, lanesPtr: usize, statesPtr: usize): void {
+  const endPtr = idsPtr + (rows << 2);
+  let at = idsPtr;
+  for (; at + 16 <= endPtr; at += 16) {
+    addToLane(lanesPtr, at, 0, 1);
+    addToLane(lanesPtr, at, 1, 1);
+    addToLane(lanesPtr, at, 2, 1);
+    addToLane(lanesPtr, at, 3, 1);
+  }
+  for (; at < endPtr; at += 4) addToLane(lanesPtr, at, 0, 1);
+  for (let group: u32 = 0; group < groups; group++) {
+    store<i64>(statesPtr + (group << 3), load<i64>(statesPtr + (group << 3)) + laneTotal(lanesPtr, group));
+  }
+}
+
 export function sumFloats(idsPtr: usize, rows: u32, valuesPtr: usize, validityPtr: usize, statesPtr: usize): void {
   for (let row: u32 = 0; row < rows; row++) {
     if (isNull(validityPtr, row)) continue;
@@ -43,12 +71,6 @@ export function sumNarrow(idsPtr: usize, rows: u32, valuesPtr: usize, validityPt
   }
 }
 
-/** @inline */
-function addToLane(lanesPtr: usize, idPtr: usize, valuePtr: usize, lane: u32): void {
-  const lanePtr = lanesPtr + (load<u32>(idPtr + lane * 4) << 5) + lane * 8;
-  store<i64>(lanePtr, load<i64>(lanePtr) + load<i64>(valuePtr + lane * 8));
-}
-
 /**
  * The same for few groups, and values whose sum fits 64 bits. Each group has four cleared lanes that take rows in turn,
  * so that a run of one group does not wait for each addition to be stored.
@@ -65,16 +87,13 @@ export function sumInLanes(
   let idPtr = idsPtr;
   let valuePtr = valuesPtr;
   for (; idPtr + 16 <= endPtr; idPtr += 16, valuePtr += 32) {
-    addToLane(lanesPtr, idPtr, valuePtr, 0);
-    addToLane(lanesPtr, idPtr, valuePtr, 1);
-    addToLane(lanesPtr, idPtr, valuePtr, 2);
-    addToLane(lanesPtr, idPtr, valuePtr, 3);
+    addToLane(lanesPtr, idPtr, 0, load<i64>(valuePtr));
+    addToLane(lanesPtr, idPtr, 1, load<i64>(valuePtr, 8));
+    addToLane(lanesPtr, idPtr, 2, load<i64>(valuePtr, 16));
+    addToLane(lanesPtr, idPtr, 3, load<i64>(valuePtr, 24));
   }
-  for (; idPtr < endPtr; idPtr += 4, valuePtr += 8) addToLane(lanesPtr, idPtr, valuePtr, 0);
-  for (let group: u32 = 0; group < groups; group++) {
-    const pairs = i64x2.add(v128.load(lanesPtr + (group << 5)), v128.load(lanesPtr + (group << 5), 16));
-    addToSum(statesPtr + (group << 4), i64x2.extract_lane(pairs, 0) + i64x2.extract_lane(pairs, 1));
-  }
+  for (; idPtr < endPtr; idPtr += 4, valuePtr += 8) addToLane(lanesPtr, idPtr, 0, load<i64>(valuePtr));
+  for (let group: u32 = 0; group < groups; group++) addToSum(statesPtr + (group << 4), laneTotal(lanesPtr, group));
 }
 
 /** Adds signed integers of `width` bytes to sums of `stateWidth`, which is more. */

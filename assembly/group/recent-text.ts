@@ -1,58 +1,144 @@
 // A small cache of the ids of short text. Text that groups rows mostly has few values, and nearly all are found here.
 //
-//   entry   | up to 15 bytes, then zeros | their count + 1 | id | unused |      32 bytes; all zeros if empty
+//   cache   | 16 bytes of ones | 16 of zeros | for each text of one byte, its id + 1 | entry | entry | ...
+//   entry   | up to 16 bytes, then zeros | their count + 1 | id | unused |      32 bytes; all zeros if empty
 //
-// A value has one place, and takes it from any other. Longer text is never cached.
-import { firstBytes } from '../keys/encode';
+// A value has one place, and takes it from any other. Longer text is never cached. The ones and zeros make a mask of
+// any length, with one load. These loops use no vectors, since V8 builds a vector constant again for each row.
 
-/** @inline */
-function keyAt(offsetPtr: usize, bytesPtr: usize): v128 {
-  const start = load<u32>(offsetPtr);
-  const length = min<u32>(load<u32>(offsetPtr, 4) - start, 16);
-  return i8x16.replace_lane(firstBytes(v128.load(bytesPtr + start), length), 15, i8(length + 1));
+/** 2 to this power entries: few enough that those in use stay in the nearest cache. */
+const CACHE_BITS: u64 = 11;
+const MOST_BYTES: u32 = 16;
+const LETTERS_OFFSET: u32 = 32;
+const ENTRIES_OFFSET: u32 = LETTERS_OFFSET + 256 * 4;
+
+/** Eight of the first `length` bytes at `textPtr`, from byte `offset`, and then zeros. @inline */
+function wordOf(cachePtr: usize, textPtr: usize, length: u32, offset: u32): u64 {
+  return load<u64>(textPtr + offset) & load<u64>(cachePtr - length + MOST_BYTES + offset);
 }
 
 /** @inline */
-function entryOf(cachePtr: usize, bits: u32, key: v128): usize {
-  const mixed = u64(i64x2.extract_lane(key, 0) + rotl(i64x2.extract_lane(key, 1), 29)) * 0x9e3779b97f4a7c15;
-  return cachePtr + (u32(mixed >> u64(64 - bits)) << 5);
+function entryOf(cachePtr: usize, low: u64, high: u64): usize {
+  return cachePtr + (u32(((low + rotl(high, 29)) * 0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)) << 5);
 }
 
-/** Writes the id of each row that is in a cache of 2^`bits` entries. Lists the other rows, and returns how many they are. */
-export function recallText(
+export function textCacheBytes(): u32 {
+  return ENTRIES_OFFSET + (32 << u32(CACHE_BITS));
+}
+
+/** @inline */
+function recallRows(
   cachePtr: usize,
-  bits: u32,
   offsetsPtr: usize,
   bytesPtr: usize,
+  size: i32,
+  listed: bool,
+  indicesPtr: usize,
+  rows: u32,
+  idsPtr: usize,
+  missedPtr: usize,
+): usize {
+  let missed = missedPtr;
+  const mask = load<u64>(cachePtr - size + MOST_BYTES);
+  for (let row: u32 = 0; row < rows; row++) {
+    const index = listed ? load<u32>(indicesPtr + (row << 2)) : row;
+    let length = u32(size);
+    let low: u64 = 0;
+    let high: u64 = 0;
+    if (offsetsPtr) {
+      const start = load<u32>(offsetsPtr + (index << 2));
+      length = load<u32>(offsetsPtr + (index << 2), 4) - start;
+      low = wordOf(cachePtr, bytesPtr + start, min(length, MOST_BYTES), 0);
+      high = wordOf(cachePtr, bytesPtr + start, min(length, MOST_BYTES), 8);
+    } else low = load<u64>(bytesPtr + index * size) & mask;
+    const entryPtr = entryOf(cachePtr, low, high);
+    store<u32>(idsPtr + (row << 2), load<u32>(entryPtr, ENTRIES_OFFSET + 20));
+    let differs =
+      (load<u64>(entryPtr, ENTRIES_OFFSET) ^ low) | (load<u32>(entryPtr, ENTRIES_OFFSET + 16) ^ (length + 1));
+    if (offsetsPtr) differs |= load<u64>(entryPtr, ENTRIES_OFFSET + 8) ^ high;
+    if (differs) {
+      store<u32>(missed, row);
+      missed += 4;
+    }
+  }
+  return missed;
+}
+
+/** {@link recallRows} for flags and other text of one byte, which needs no hash. @inline */
+function recallLetters(
+  cachePtr: usize,
+  bytesPtr: usize,
+  listed: bool,
+  indicesPtr: usize,
+  rows: u32,
+  idsPtr: usize,
+  missedPtr: usize,
+): usize {
+  let missed = missedPtr;
+  for (let row: u32 = 0; row < rows; row++) {
+    const letter = u32(load<u8>(bytesPtr + (listed ? load<u32>(indicesPtr + (row << 2)) : row)));
+    const id = load<i32>(cachePtr + (letter << 2), LETTERS_OFFSET) - 1;
+    store<i32>(idsPtr + (row << 2), id);
+    if (id >= 0) continue;
+    store<u32>(missed, row);
+    missed += 4;
+  }
+  return missed;
+}
+
+/** The length of every row, if they all have the same one and it fits a word, and otherwise -1. */
+export function commonLength(offsetsPtr: usize, rows: u32): i32 {
+  const length = load<u32>(offsetsPtr, 4);
+  if (length > 8 || load<u32>(offsetsPtr + (rows << 2)) != rows * length) return -1;
+  const lengths = i32x4.splat(length);
+  let differs = i32x4.splat(0);
+  let at = offsetsPtr;
+  for (const endPtr = offsetsPtr + ((rows & ~3) << 2); at < endPtr; at += 16) {
+    differs = v128.or(differs, v128.xor(i32x4.sub(v128.load(at, 4), v128.load(at)), lengths));
+  }
+  for (; at < offsetsPtr + (rows << 2); at += 4) if (load<u32>(at, 4) - load<u32>(at) != length) return -1;
+  return v128.any_true(differs) ? -1 : length;
+}
+
+/**
+ * Writes the id of each row that is in the cache. Lists the other rows, and returns how many they are. The rows are
+ * those at `indicesPtr`, or the first `rows` if that is 0. `size` is what {@link commonLength} gave for the column.
+ */
+export function recallText(
+  cachePtr: usize,
+  offsetsPtr: usize,
+  bytesPtr: usize,
+  size: i32,
+  indicesPtr: usize,
   rows: u32,
   idsPtr: usize,
   missedPtr: usize,
 ): u32 {
-  let missed = missedPtr;
-  for (let row: u32 = 0; row < rows; row++) {
-    const key = keyAt(offsetsPtr + (row << 2), bytesPtr);
-    const entryPtr = entryOf(cachePtr, bits, key);
-    store<u32>(idsPtr + (row << 2), load<u32>(entryPtr, 16));
-    store<u32>(missed, row);
-    missed += u32(v128.any_true(v128.xor(v128.load(entryPtr), key))) << 2;
-  }
-  return u32(missed - missedPtr) >> 2;
+  v128.store(cachePtr, i32x4.splat(-1));
+  let endPtr: usize;
+  if (size < 0)
+    endPtr = recallRows(cachePtr, offsetsPtr, bytesPtr, 0, indicesPtr != 0, indicesPtr, rows, idsPtr, missedPtr);
+  else if (size == 1 && indicesPtr)
+    endPtr = recallLetters(cachePtr, bytesPtr, true, indicesPtr, rows, idsPtr, missedPtr);
+  else if (size == 1) endPtr = recallLetters(cachePtr, bytesPtr, false, 0, rows, idsPtr, missedPtr);
+  else if (indicesPtr) endPtr = recallRows(cachePtr, 0, bytesPtr, size, true, indicesPtr, rows, idsPtr, missedPtr);
+  else endPtr = recallRows(cachePtr, 0, bytesPtr, size, false, 0, rows, idsPtr, missedPtr);
+  return u32(endPtr - missedPtr) >> 2;
 }
 
 /** Puts rows into the cache, with their ids. */
-export function rememberText(
-  cachePtr: usize,
-  bits: u32,
-  offsetsPtr: usize,
-  bytesPtr: usize,
-  rows: u32,
-  idsPtr: usize,
-): void {
+export function rememberText(cachePtr: usize, offsetsPtr: usize, bytesPtr: usize, rows: u32, idsPtr: usize): void {
   for (let at: usize = 0; at < rows << 2; at += 4) {
-    const key = keyAt(offsetsPtr + at, bytesPtr);
-    if (i8x16.extract_lane_u(key, 15) > 16) continue;
-    const entryPtr = entryOf(cachePtr, bits, key);
-    v128.store(entryPtr, key);
-    store<u32>(entryPtr, load<u32>(idsPtr + at), 16);
+    const start = load<u32>(offsetsPtr + at);
+    const length = load<u32>(offsetsPtr + at, 4) - start;
+    if (length > MOST_BYTES) continue;
+    const low = wordOf(cachePtr, bytesPtr + start, length, 0);
+    const high = wordOf(cachePtr, bytesPtr + start, length, 8);
+    const entryPtr = entryOf(cachePtr, low, high) + ENTRIES_OFFSET;
+    if (length == 1) store<u32>(cachePtr + (u32(low) << 2), load<u32>(idsPtr + at) + 1, LETTERS_OFFSET);
+    store<u64>(entryPtr, low);
+    store<u64>(entryPtr, high, 8);
+    store<u32>(entryPtr, length + 1, 16);
+    store<u32>(entryPtr, load<u32>(idsPtr + at), 20);
   }
 }

@@ -149,13 +149,13 @@ export function keepMarked(idsPtr: usize, rows: u32, marksPtr: usize, outPtr: us
   }
 }
 
-/** Adds `amount` to each row number. */
-export function shiftRows(rowsPtr: usize, rows: u32, amount: i32): void {
-  for (let at = rowsPtr; at < rowsPtr + (rows << 2); at += 16)
-    v128.store(at, i32x4.add(v128.load(at), i32x4.splat(amount)));
-}
-
 /** Writes 1 for each miss, and 0 for each hit. */
 export function flagMisses(idsPtr: usize, rows: u32, outPtr: usize): void {
   for (let at: usize = 0; at < rows << 2; at += 16) v128.store(outPtr + at, i32x4.shr_u(v128.load(idsPtr + at), 31));
+}
+
+/** Copies row numbers, and adds `amount` to each. */
+export function shiftRows(rowsPtr: usize, rows: u32, amount: i32, outPtr: usize): void {
+  for (let at: usize = 0; at < rows << 2; at += 16)
+    v128.store(outPtr + at, i32x4.add(v128.load(rowsPtr + at), i32x4.splat(amount)));
 }

@@ -25,23 +25,45 @@ export function countRanks(ranksPtr: usize, entries: u32): void {
   }
 }
 
-/** Writes each ordinal's rank, or -1 if the build side does not have it. */
+/** An entry's bits, moved so that the lowest is that of the ordinal `offset` bytes after `ordinalsPtr`. @inline */
+function bitOf(ranksPtr: usize, ordinalsPtr: usize, offset: u32): u32 {
+  const ordinal = load<u32>(ordinalsPtr + offset);
+  return load<u32>(ranksPtr + ((ordinal >> 5) << 3)) >> ordinal;
+}
+
+/**
+ * Writes each ordinal's rank, or -1 if the build side does not have it. Given a direct table, it writes the id that is
+ * there for the rank. A sparse build side misses most rows, so four that all miss are passed over together.
+ */
 export function rankOrdinals(
   ranksPtr: usize,
   base: u32,
   span: u32,
   ordinalsPtr: usize,
   rows: u32,
+  directPtr: usize,
   outPtr: usize,
 ): void {
   for (let at: usize = 0; at < rows << 2; at += 16) {
     v128.store(outPtr + at, i32x4.min_u(i32x4.sub(v128.load(ordinalsPtr + at), i32x4.splat(base)), i32x4.splat(span)));
   }
-  for (let at = outPtr; at < outPtr + (rows << 2); at += 4) {
-    const ordinal = load<u32>(at);
-    const entryPtr = ranksPtr + ((ordinal >> 5) << 3);
-    // The ordinal's own bit is now the highest, and those after it are gone.
-    const bits = load<i32>(entryPtr) << ~ordinal;
-    store<i32>(at, ((load<i32>(entryPtr, 4) + popcnt(bits)) & (bits >> 31)) - 1);
+  for (let four = outPtr; four < outPtr + (rows << 2); four += 16) {
+    if (
+      !(
+        (bitOf(ranksPtr, four, 0) | bitOf(ranksPtr, four, 4) | bitOf(ranksPtr, four, 8) | bitOf(ranksPtr, four, 12)) &
+        1
+      )
+    ) {
+      v128.store(four, i32x4.splat(-1));
+      continue;
+    }
+    for (let one = four; one < four + 16; one += 4) {
+      const ordinal = load<u32>(one);
+      const entryPtr = ranksPtr + ((ordinal >> 5) << 3);
+      // The ordinal's own bit is now the highest, and those after it are gone.
+      const bits = load<i32>(entryPtr) << ~ordinal;
+      const rank = load<i32>(entryPtr, 4) + popcnt(bits) - 1;
+      store<i32>(one, (directPtr ? load<i32>(directPtr + (rank << 2)) : rank) | (~bits >> 31));
+    }
   }
 }

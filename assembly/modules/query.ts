@@ -9,6 +9,7 @@ export {
 export { wideArithmetic } from '../arithmetic/wide';
 export {
   countByGroup,
+  countInLanes,
   keepExtremes,
   nonZeroCounts,
   sumFloats,
@@ -17,7 +18,7 @@ export {
   sumWide,
 } from '../group/accumulate';
 export { hashRecords, internKeys, internOrdinals, moveSlots } from '../group/intern';
-export { recallText, rememberText } from '../group/recent-text';
+export { commonLength, recallText, rememberText, textCacheBytes } from '../group/recent-text';
 export { chooseRows, combineBools, compareColumns, invertBits } from '../query/compare';
 export { lowerAscii, trimText } from '../query/text';
 export { truncateTimes } from '../query/time';

@@ -35,6 +35,19 @@ export function compareValues(
   return i32(sign > 0) - i32(sign < 0);
 }
 
+/** @inline */
+function greaterOfEight(aPtr: usize, bPtr: usize): v128 {
+  return i16x8.narrow_i32x4_s(
+    i32x4.gt_s(v128.load(aPtr), v128.load(bPtr)),
+    i32x4.gt_s(v128.load(aPtr, 16), v128.load(bPtr, 16)),
+  );
+}
+
+/** A bit for each of 16 signed integers of 4 bytes that is greater than its partner. @inline */
+function greaterBits(aPtr: usize, bPtr: usize): u32 {
+  return i8x16.bitmask(i8x16.narrow_i16x8_s(greaterOfEight(aPtr, bPtr), greaterOfEight(aPtr + 32, bPtr + 32)));
+}
+
 /** Sets each row's bit if its outcome is `accepted`: bit 0 of that stands for below, bit 1 for equal, bit 2 for above. */
 export function compareColumns(
   order: u32,
@@ -47,28 +60,23 @@ export function compareColumns(
   accepted: u32,
   outPtr: usize,
 ): void {
-  for (let row: u32 = 0; row < rows; row += 8) {
+  const keepsBelow = -(accepted & 1);
+  const keepsEqual = -((accepted >> 1) & 1);
+  const keepsAbove = -(accepted >> 2);
+  for (let row: u32 = 0; row < rows; row += 16) {
     let below: u32 = 0;
     let above: u32 = 0;
     if (order == SIGNED && width == 4) {
-      for (let lane: u32 = 0; lane < 8; lane += 4) {
-        const a = v128.load(aPtr + ((row + lane) << 2));
-        const b = v128.load(bPtr + ((row + lane) << 2));
-        below |= i32x4.bitmask(i32x4.lt_s(a, b)) << lane;
-        above |= i32x4.bitmask(i32x4.gt_s(a, b)) << lane;
-      }
+      below = greaterBits(bPtr + (row << 2), aPtr + (row << 2));
+      above = greaterBits(aPtr + (row << 2), bPtr + (row << 2));
     } else {
-      for (let i: u32 = 0; i < min<u32>(8, rows - row); i++) {
+      for (let i: u32 = 0; i < min<u32>(16, rows - row); i++) {
         const sign = compareValues(order, width, aPtr, aOffsetsPtr, row + i, bPtr, bOffsetsPtr, row + i);
         below |= u32(sign < 0) << i;
         above |= u32(sign > 0) << i;
       }
     }
-    const equal = ~(below | above);
-    store<u8>(
-      outPtr + (row >> 3),
-      (accepted & 1 ? below : 0) | (accepted & 2 ? equal : 0) | (accepted & 4 ? above : 0),
-    );
+    store<u16>(outPtr + (row >> 3), (below & keepsBelow) | (~(below | above) & keepsEqual) | (above & keepsAbove));
   }
 }
 

@@ -62,7 +62,7 @@ export function constantInteger(scope: Scope, value: bigint): Numbers {
   return { values: place(scope, width, [value, value]), width, bits, constant: true, validity: 0 };
 }
 
-/** Integers of `width` bytes as {@link Numbers}. */
+/** Integers of `width` bytes as {@link Numbers}: the first `rows` of them, or as many that `indices` lists. */
 export function readIntegers(
   scope: Scope,
   from: Ptr,
@@ -70,15 +70,18 @@ export function readIntegers(
   signed: boolean,
   rows: number,
   validity: Ptr,
+  indices: Ptr = 0,
 ): Numbers {
   const kernels = scope.use(queryModule);
-  const narrow = width === 8 ? from : scope.alloc(rows * 8);
-  const bits = kernels.narrowIntegers(from, width, signed, rows, narrow);
+  const narrow = width === 8 && !indices ? from : scope.alloc(rows * 8);
+  const bits = kernels.narrowIntegers(from, width, signed, indices, rows, narrow);
   if (bits < 64) return { values: narrow, width: 8, bits, constant: false, validity };
-  if (signed) return { values: from, width, bits: width * 8, constant: false, validity };
-  const values = scope.alloc(rows * 16);
-  kernels.resizeIntegers(from, 8, false, rows, values, 16);
-  return { values, width: 16, bits, constant: false, validity };
+  const values = indices || !signed ? scope.alloc(rows * Math.max(16, width)) : from;
+  if (!signed) kernels.resizeIntegers(narrow, 8, false, rows, values, 16);
+  else if (indices) scope.kernels.takeValues(from, width, indices, rows, false, values);
+  return signed
+    ? { values, width, bits: width * 8, constant: false, validity }
+    : { values, width: 16, bits, constant: false, validity };
 }
 
 /** The least and the greatest integer that an Int64 or a Decimal stores. */

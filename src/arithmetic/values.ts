@@ -36,6 +36,20 @@ export function* readFlat(scope: Scope, column: FrameColumn): Work<Resident> {
   return yield* (yield* column.decoded(scope)).read(scope);
 }
 
+/** A window is loaded whole, and a kernel picks from it, if at least this share of its rows are wanted. */
+const DENSE_SHARE = 1 / 4;
+
+/**
+ * For a kernel that can pick rows itself, and so spare a gather: values, and the list of rows to pick from them.
+ * The list is 0 where they have been picked already, as they always are if any may be null.
+ */
+export function* readUngathered(scope: Scope, column: FrameColumn): Work<[values: Resident, indices: Ptr]> {
+  const { field, base, window, rows } = column;
+  const isReady = window ? column.length >= (window[1] - window[0]) * DENSE_SHARE : base.loaded;
+  if (!rows || !isReady || column.mayBeNull) return [yield* column.read(scope), 0];
+  return [yield* new FrameColumn(field, base, window).read(scope), rows.ptr];
+}
+
 /** A bitmap of the rows of a column that are not null, or 0 if all are. */
 export function* validityOf(scope: Scope, column: FrameColumn): Work<Ptr> {
   if (!column.mayBeNull) return 0;
@@ -67,11 +81,22 @@ export function* readNumbers(scope: Scope, frame: Frame, values: Values): Work<N
 
 function* computeNumbers(scope: Scope, frame: Frame, values: Values): Work<Numbers> {
   if (values.numbers) return yield* values.numbers(scope, frame);
-  const column = yield* readFlat(scope, yield* values.evaluate(scope, frame));
-  const { float, width, signed } = numericOf(column.shape.type);
-  const { validity, length } = column;
-  if (!float) return readIntegers(scope, column.values, width, signed, length, validity);
-  return { values: convertNumbers(scope, column, new Float64()).values, width: 8, bits: 0, constant: false, validity };
+  const found = yield* (yield* values.evaluate(scope, frame)).decoded(scope);
+  const { float, width, signed } = numericOf(found.type);
+  const [column, indices] = float ? [yield* found.read(scope)] : yield* readUngathered(scope, found);
+  const { validity } = column;
+  if (float)
+    return {
+      values: convertNumbers(scope, column, new Float64()).values,
+      width: 8,
+      bits: 0,
+      constant: false,
+      validity,
+    };
+  const numbers = readIntegers(scope, column.values, width, signed, found.length, validity, indices);
+  // The next column is then loaded into lines that are still in the cache.
+  if (column !== found.base.loaded && column.values !== numbers.values) scope.free(column.values);
+  return numbers;
 }
 
 /** A column of any numbers as the nearest doubles. */

@@ -23,20 +23,20 @@ export function timeLeft({ deadlines }: Budget): number {
   return Math.min(...deadlines.map((deadline) => deadline.remaining));
 }
 
-/**
- * Lets the event loop turn if the call has kept it for a slice of time, so that an abort can arrive.
- * Returns undefined if there is no need to wait.
- */
-export function pace(budget: Budget): Promise<void> | undefined {
+/** Whether a call has kept the event loop for a slice of time. */
+export function isTurnDue(budget: Budget): boolean {
   const now = performance.now();
-  const slice = slices.get(budget) ?? { start: now, work: 0 };
-  slices.set(budget, slice);
-  const [elapsed, work] = [now - slice.start, budget.work - slice.work];
-  if (elapsed < (work < LIGHT_WORK ? LIGHT_SLICE_MS : SLICE_MS) && (elapsed > 0 || work < SLICE_WORK)) return undefined;
-  return nextTurn().then(() => {
-    slice.start = performance.now();
-    slice.work = budget.work;
-  });
+  const slice = slices.get(budget);
+  if (!slice) slices.set(budget, { start: now, work: 0 });
+  const elapsed = now - (slice?.start ?? now);
+  const work = budget.work - (slice?.work ?? 0);
+  return elapsed >= (work < LIGHT_WORK ? LIGHT_SLICE_MS : SLICE_MS) || (elapsed === 0 && work >= SLICE_WORK);
+}
+
+/** Lets the event loop turn if that is due, so that an abort can arrive. Returns undefined if there is no need to wait. */
+export function pace(budget: Budget): Promise<void> | undefined {
+  if (!isTurnDue(budget)) return undefined;
+  return nextTurn().then(() => void slices.set(budget, { start: performance.now(), work: budget.work }));
 }
 
 /** Waits for `pending`, but not past the deadline, an abort or `idleTimeout` milliseconds. Leaves no timer behind. */

@@ -45,7 +45,7 @@ function hasNullValues({ name, chunks }: Chunked): boolean {
 /** Values that are not gathered until something reads them. */
 export interface Deferred {
   readonly length: number;
-  readonly rowBytes: number;
+  readonly bytes: number;
   readonly mayBeNull: boolean;
   load(scope: Scope): Work<Resident>;
   loadRows(scope: Scope, indices: Indices): Work<Resident>;
@@ -54,8 +54,6 @@ export interface Deferred {
 /** All the values of a column: in the caller's buffers, in the arena, or both. Frames pick their rows from these. */
 export class BaseColumn {
   readonly length: number;
-  /** About how many bytes a row has. */
-  readonly rowBytes: number;
   readonly cache: ColumnCache;
   /** The values outside the arena, if they came from there. */
   readonly chunked: Chunked | undefined;
@@ -64,27 +62,26 @@ export class BaseColumn {
   readonly #deferred: Deferred | undefined;
   #resident: Resident | undefined;
   #mayBeNull: boolean | undefined;
+  #bytes: number | undefined;
   #singleRows = 0;
 
   /** Deferred values need a `cache` that has their shape. */
   constructor(home: Scope, values: Chunked | Resident | Deferred, cache?: ColumnCache) {
-    const rows = values.length || 1;
     this.#home = home;
     this.length = values.length;
-    if (values instanceof Chunked) {
-      this.chunked = values;
-      this.rowBytes = values.bytes() / rows;
-    } else if ('load' in values) {
+    if (values instanceof Chunked) this.chunked = values;
+    else if ('load' in values) {
       this.#deferred = values;
       this.#mayBeNull = values.mayBeNull;
-      this.rowBytes = values.rowBytes;
-    } else {
-      this.#resident = values;
-      this.rowBytes = residentBytes(home, values) / rows;
-    }
-    // A column with no rows can still be padded with nulls.
-    if (this.length === 0) this.rowBytes = NULL_BYTES;
+    } else this.#resident = values;
     this.cache = cache ?? new ColumnCache(home, this.#resident?.shape);
+  }
+
+  /** About how many bytes a row has. A column with no rows can still be padded with nulls. */
+  get rowBytes(): number {
+    this.#bytes ??=
+      this.chunked?.bytes() ?? this.#deferred?.bytes ?? residentBytes(this.#home, this.#resident as Resident);
+    return this.length > 0 ? this.#bytes / this.length : NULL_BYTES;
   }
 
   /** The copy in the arena, if there is one yet. */

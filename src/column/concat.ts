@@ -120,10 +120,8 @@ export class RowSelection implements RowKeeper {
       this.#bases = columns.map((column) => column.base);
       this.#numbers = scope.grow(this.#numbers, (this.rows + numRows) * 4);
       const next = at(this.#numbers, this.rows);
-      if (rows) {
-        scope.copy(next, rows.ptr, numRows * 4);
-        scope.kernels.shiftRows(next, numRows, window[0]);
-      } else scope.kernels.fillSequence(next, numRows, window[0], 1);
+      if (rows) scope.kernels.shiftRows(rows.ptr, numRows, window[0], next);
+      else scope.kernels.fillSequence(next, numRows, window[0], 1);
       this.#windows.push({ window, first: this.rows, rows: numRows });
     }
     this.rows += numRows;
@@ -145,7 +143,7 @@ export class RowSelection implements RowKeeper {
     const whole = new FrameColumn(field, base, undefined, all);
     const deferred: Deferred = {
       length: this.rows,
-      rowBytes: base.rowBytes,
+      bytes: base.rowBytes * this.rows,
       mayBeNull: base.mayBeNull,
       load: (scope) =>
         shape.children.length > 0 || shape.layout === 'null'
@@ -166,8 +164,7 @@ export class RowSelection implements RowKeeper {
     const scratch = scope.child();
     for (const { window, first, rows } of this.#windows) {
       const ptr = scratch.alloc(rows * 4);
-      scratch.copy(ptr, at(this.#numbers, first), rows * 4);
-      scratch.kernels.shiftRows(ptr, rows, -window[0]);
+      scratch.kernels.shiftRows(at(this.#numbers, first), rows, -window[0], ptr);
       appendResident(
         scope,
         column,

@@ -2,9 +2,10 @@
 
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
-import type { Sink } from './frame.js';
-import type { FrameColumn } from './frame-column.js';
+import type { Frame, Sink } from './frame.js';
+import { FrameColumn } from './frame-column.js';
 import { batchRowsOf } from './gather.js';
+import type { Indices } from './take.js';
 
 /** Pushes all of some rows into a sink, a frame at a time. */
 export type Feed = (sink: Sink) => Work<void>;
@@ -21,6 +22,20 @@ function chunkRowsOf(scope: Scope, columns: readonly FrameColumn[], batches: num
   return Math.min(rows, Math.ceil(scope.budget.maxMemory / Math.max(SCRATCH_BYTES_PER_ROW, rowBytes * COPIES)));
 }
 
+/** Narrows the windows of a frame's columns, once for all those that share a list of rows. */
+function narrowWindows(scope: Scope, frame: Frame): Frame {
+  const narrowed = new Map<Indices | undefined, { from: FrameColumn; to: FrameColumn }>();
+  const columns = frame.columns.map((column) => {
+    const { field, base, window, rows } = column;
+    const { from, to } = narrowed.get(rows) ?? { from: column, to: column.narrowed(scope) ?? column };
+    narrowed.set(rows, { from, to });
+    return to !== from && window?.[0] === from.window?.[0] && window
+      ? new FrameColumn(field, base, to.window, to.rows)
+      : column;
+  });
+  return frame.withColumns(columns);
+}
+
 /** A sink that hands `sink` frames that are not empty, and of one chunk at most: about `batches` batches. */
 export function inChunks(sink: Sink, batches = 1): Sink {
   return function* (scope, frame) {
@@ -29,7 +44,7 @@ export function inChunks(sink: Sink, batches = 1): Sink {
     const step = scope.step();
     for (let row = 0; row < numRows; row += most) {
       const end = Math.min(numRows, row + most);
-      yield* sink(step, frame.slice(row, end));
+      yield* sink(step, numRows > most ? narrowWindows(step, frame.slice(row, end)) : frame);
       step.close();
       yield end - row;
     }

@@ -128,26 +128,26 @@ export class FrameColumn {
     const end = window ? window[1] : base.length;
     const outside = base.loaded ? undefined : base.chunked;
     if (outside && rows && areFew(outside, rows.rows, end - start)) return yield* base.loadRows(scope, rows, start);
-    if (rows && end - start > WINDOW_ROWS && !rows.padded && rows.rows > 0) {
-      const narrowed = this.#narrowed(scope, rows, start);
-      if (narrowed) return yield* narrowed.read(scope, maxBytes);
-    }
+    const narrow = this.narrowed(scope);
+    if (narrow) return yield* narrow.read(scope, maxBytes);
     const visible = outside
       ? yield* load(scope, base.cache.shape ?? (yield* base.shape()), outside, start, end)
       : yield* copyRows(scope, yield* base.resident(), start, end);
     return rows ? yield* take(scope, visible, rows, maxBytes) : visible;
   }
 
-  /** The same values in a window that reaches only as far as `rows` do, if that is much smaller. */
-  #narrowed(scope: Scope, { ptr: old, rows }: Indices, start: number): FrameColumn | undefined {
+  /** The same values in a window that reaches only as far as their rows do, if that is much smaller. */
+  narrowed(scope: Scope): FrameColumn | undefined {
+    const { window, rows: list, length: rows } = this;
+    if (!window || !list || list.padded || !rows || window[1] - window[0] <= Math.max(WINDOW_ROWS, 2 * rows))
+      return undefined;
     const range = scope.copyOf(EMPTY_RANGE);
-    const span = scope.kernels.widenRange(old, 4, true, rows, 0, range) + 1;
-    if (span > ((this.window?.[1] as number) - start) * 0.9) return undefined;
-    const first = scope.word(range);
+    const span = scope.kernels.widenRange(list.ptr, 4, true, rows, 0, range) + 1;
+    if (span > (window[1] - window[0]) * 0.9) return undefined;
     const ptr = scope.alloc(rows * 4);
-    scope.copy(ptr, old, rows * 4);
-    scope.kernels.shiftRows(ptr, rows, -first);
-    return new FrameColumn(this.field, this.base, [start + first, start + first + span], { ptr, rows, padded: false });
+    scope.kernels.shiftRows(list.ptr, rows, -scope.word(range), ptr);
+    const start = window[0] + scope.word(range);
+    return new FrameColumn(this.field, this.base, [start, start + span], { ptr, rows, padded: false });
   }
 
   /** The entries of the base's dictionary as a column of their own, or undefined if it has none. */

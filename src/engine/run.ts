@@ -1,7 +1,7 @@
 // The ways to drive a Work: straight through, in slices of the event loop's time, or as a stream that the caller pulls.
 
 import { fail } from '../base/errors.js';
-import { pace } from '../base/waiting.js';
+import { isTurnDue, pace } from '../base/waiting.js';
 import type { Kernel } from '../runtime/task-queue.js';
 import type { Arena } from './arena.js';
 import type { Piece, Scope } from './scope.js';
@@ -64,6 +64,19 @@ export async function* runStream<T>(
     const turn = pace(scope.budget);
     if (turn) await turn;
   }
+}
+
+/**
+ * Runs a job inside an asynchronous one. A yield resumes every generator around it, which is slow in a deep plan. So this
+ * does what the job asks itself, and yields only if the event loop is due a turn or `hasOutput` for the outer driver.
+ */
+export function* runNested<T>(scope: Scope, work: Work<T>, hasOutput: () => boolean): Work<T> {
+  let step = work.next();
+  while (!step.done) {
+    if (hasOutput() || isTurnDue(scope.budget)) yield 0;
+    step = work.next(serve(scope, step.value));
+  }
+  return step.value;
 }
 
 /** Runs `count` independent pieces: in order, or side by side where there are threads. */

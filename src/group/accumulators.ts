@@ -87,8 +87,18 @@ class States {
 export function countRows(scope: Scope): Accumulator {
   const counts = new States(scope, 8);
   return {
-    *add(_, frame, ids, groups) {
-      yield taskIn(queryModule, 'countByGroup', ids, frame.numRows, 0, counts.fit(groups));
+    *add(scratch, { numRows: rows }, ids, groups) {
+      yield groups * LANE_ROWS < rows
+        ? taskIn(
+            queryModule,
+            'countInLanes',
+            ids,
+            rows,
+            groups,
+            scratch.filled(groups * LANE_BYTES, 0),
+            counts.fit(groups),
+          )
+        : taskIn(queryModule, 'countByGroup', ids, rows, 0, counts.fit(groups));
     },
     result: (scratch, some, field) => ready(flatColumn(scratch, field, some.rows, counts.of(some), 0)),
   };

@@ -24,8 +24,7 @@ export function* distinctRows(scope: Scope, keys: readonly FrameColumn[]): Work<
       keys.map((key) => key.slice(start, start + rows)),
       rows,
     );
-    scope.copy(next, firsts.ptr, firsts.rows * 4);
-    scope.kernels.shiftRows(next, firsts.rows, start);
+    scope.kernels.shiftRows(firsts.ptr, firsts.rows, start, next);
     scratch.close();
   }
   inner.close();

@@ -24,19 +24,12 @@ function isShortDecimal(type: DataType): boolean {
 
 /** Reads the same key columns from one frame after another. */
 export class KeyFields {
-  /** Whether every field is an integer of up to 8 bytes, so that together they may make an ordinal. */
-  readonly integers: boolean;
   readonly #texts: (TextNumbers | undefined)[];
   readonly #fields: readonly Field[];
 
   constructor(scope: Scope, fields: readonly Field[]) {
     this.#fields = fields;
     this.#texts = fields.map(({ type }) => (isBytes(type) ? new TextNumbers(scope) : undefined));
-    this.integers = fields.every(({ type }) => {
-      if (isBytes(type) || familyOf(type) === 'null') return true;
-      const { float, width } = numericOf(comparedAs(type));
-      return !float && (width <= 8 || isShortDecimal(type));
-    });
   }
 
   /** A field for each column, and after a number that can be null, one that says whether it is. */

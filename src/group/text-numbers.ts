@@ -1,20 +1,18 @@
 import { queryModule } from '#kernels/query';
+import { readUngathered } from '../arithmetic/values.js';
 import type { BaseColumn } from '../column/base-column.js';
 import { offsetsOf } from '../column/cast/cast-column.js';
 import { FrameColumn } from '../column/frame-column.js';
 import type { Resident } from '../column/resident.js';
-import { codeIndices, type Indices, take } from '../column/take.js';
+import { codeIndices, type Indices, take, takeValues } from '../column/take.js';
 import { at, type Ptr, type Scope } from '../engine/scope.js';
-import { task, taskIn, type Work } from '../engine/work.js';
-import { chunkBounds, keySideOf, loadChunk } from '../keys/key-side.js';
+import { task, type Work } from '../engine/work.js';
+import { chunkBounds, keySideOf } from '../keys/key-side.js';
 import { KeySet } from './key-set.js';
 
 /** A column is numbered through its base when that has at most this many rows, as the right side of a join often has. */
 const SMALL_BASE_ROWS = 2 ** 16;
-/** The cache of assembly/group/recent-text.ts has 2 to this power entries, of this many bytes. */
-const CACHE_BITS = 11;
-const CACHE_ENTRY_BYTES = 32;
-/** It is not worth clearing for a chunk of fewer rows, and is given up once it misses this share of a chunk. */
+/** The cache of assembly/group/recent-text.ts is not worth clearing for a chunk of fewer rows, and is given up once it misses this share of a chunk. */
 const CACHED_ROWS = 2 ** 12;
 const MISSED_SHARE = 1 / 2;
 
@@ -56,40 +54,46 @@ export class TextNumbers {
     const scratch = scope.child();
     for (let chunk = 0; chunk < side.chunks; chunk++) {
       const [start, rows] = chunkBounds(side, chunk);
-      const text = yield* loadChunk(scratch, side, column, chunk);
-      yield* this.#numberChunk(scratch, text, at(ids, start));
+      const [text, indices] = yield* readUngathered(scratch, column.slice(start, start + rows));
+      yield* this.#numberChunk(scratch, text, indices, rows, at(ids, start));
       if (text.validity) scope.kernels.maskIndices(at(ids, start), rows, text.validity);
       scratch.close();
     }
     return ids;
   }
 
-  *#numberChunk(scope: Scope, text: Resident, ids: Ptr): Work<void> {
-    const { length: rows } = text;
+  /** Numbers `rows` of `text`: those that `indices` lists, unless that is 0. */
+  *#numberChunk(scope: Scope, text: Resident, indices: Ptr, rows: number, ids: Ptr): Work<void> {
+    const kernels = scope.use(queryModule);
     const fresh = this.#cache === undefined && rows >= CACHED_ROWS;
-    if (fresh) this.#cache = this.#scope.filled(CACHE_ENTRY_BYTES * 2 ** CACHE_BITS, 0);
+    if (fresh) this.#cache = this.#scope.filled(kernels.textCacheBytes(), 0);
     const cache = this.#cache;
-    if (!cache) return yield* this.#lookUp(scope, text, ids);
-    const ptr = scope.alloc(rows * 4);
-    const missed = yield taskIn(
-      queryModule,
-      'recallText',
+    if (!cache)
+      return yield* this.#lookUp(
+        scope,
+        indices ? yield* take(scope, text, { ptr: indices, rows, padded: false }) : text,
+        ids,
+      );
+    const [offsets, places] = [offsetsOf(scope, text), scope.alloc(rows * 4)];
+    const missed = kernels.recallText(
       cache,
-      CACHE_BITS,
-      offsetsOf(scope, text),
+      offsets,
       text.values,
+      kernels.commonLength(offsets, text.length),
+      indices,
       rows,
       ids,
-      ptr,
+      places,
     );
     if (missed === 0) return;
-    const rest = yield* take(scope, text, { ptr, rows: missed, padded: false });
+    const list = { ptr: places, rows: missed, padded: false };
+    if (indices) list.ptr = yield* takeValues(scope, indices, 4, list);
+    const rest = yield* take(scope, text, list);
     const found = scope.alloc(missed * 4);
     yield* this.#lookUp(scope, rest, found);
-    scope.kernels.scatterValues(found, 4, ptr, missed, ids);
+    scope.kernels.scatterValues(found, 4, places, missed, ids);
     if (!fresh && missed > rows * MISSED_SHARE) this.#cache = 0;
-    else
-      yield taskIn(queryModule, 'rememberText', cache, CACHE_BITS, offsetsOf(scope, rest), rest.values, missed, found);
+    else kernels.rememberText(cache, offsetsOf(scope, rest), rest.values, missed, found);
   }
 
   #lookUp(scope: Scope, text: Resident, ids: Ptr): Work<void> {

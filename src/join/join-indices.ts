@@ -29,7 +29,7 @@ function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ le
       const { start, pairs } = span;
       const { own, other } = yield* part.pairs(scratch, span);
       const rows = own?.ptr ?? scratch.alloc(pairs * 4);
-      if (own) scope.kernels.shiftRows(rows, pairs, start);
+      if (own) scope.kernels.shiftRows(rows, pairs, start, rows);
       else scope.kernels.fillSequence(rows, pairs, start, 1);
       ours.set(scope.words(rows, pairs), done);
       if (filtersLeft(call.options)) theirs.fill(-1, done, done + pairs);

@@ -49,4 +49,10 @@ test('keeps its numbering as the keys outgrow a direct table', () => {
   }
 });
 
+test('keeps its numbering as scattered keys become many enough for a direct table', () => {
+  const next = seeded(3);
+  const values = Int32Array.from({ length: 200_000 }, (_, row) => (row < 2 ? row * 2_200_000 : next(2_200_000)));
+  assert.equal(firstRows([values]), expected([values]));
+});
+
 test.run();

@@ -4,6 +4,7 @@ import type { Field } from 'apache-arrow/schema';
 import { openLocalStore } from '#spill-store';
 import type { Sink } from '../../column/frame.js';
 import type { StreamedFrame } from '../../column/table/stream-reader.js';
+import { runNested } from '../../engine/run.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import type { KeyHint } from '../../filter/scannable.js';
@@ -45,6 +46,9 @@ export class Execution {
   readonly #sources = new Set<AsyncIterator<StreamedFrame>>();
   /** Set by the driver before the job starts. */
   emit: (pending: Pending) => void = () => {};
+  /** The batches and waits that the driver has been handed, and has yet to deal with. */
+  emitted = 0;
+  readonly #hasOutput = (): boolean => this.emitted > 0;
 
   constructor(scope: Scope, { spill, onProgress }: RunOptions, operators: Operators) {
     this.scope = scope;
@@ -90,13 +94,21 @@ export class Execution {
   /** An operator's rows, in frames that have just its columns. Whatever it holds is given back when the feed ends. */
   open(plan: Plan, hints: readonly KeyHint[] = []): JoinInput {
     const fields = this.fieldsOf(outputsOf(plan));
-    return { fields, feed: (sink) => this.#feed(plan, (scope, frame) => sink(scope, frame.pick(fields)), hints) };
+    return {
+      fields,
+      feed: (sink) =>
+        this.#feed(plan, (scope, frame) => runNested(scope, sink(scope, frame.pick(fields)), this.#hasOutput), hints),
+    };
   }
 
   *#feed(plan: Plan, sink: Sink, hints: readonly KeyHint[]): Work<void> {
     const scope = this.scope.step();
     try {
-      yield* (this.#operators[plan.kind] as Operator<Plan>)(this, scope, plan, sink, hints);
+      yield* runNested(
+        scope,
+        (this.#operators[plan.kind] as Operator<Plan>)(this, scope, plan, sink, hints),
+        this.#hasOutput,
+      );
     } finally {
       scope.close();
     }

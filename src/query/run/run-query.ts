@@ -83,10 +83,15 @@ export async function* queryBatches(
   const writer = new StreamWriter();
   try {
     const items = runStream<RecordBatch | Pending>(scope, (emit) => {
-      run.emit = emit;
-      return execute(run, step, writer, emit, optimise);
+      const counted = (item: RecordBatch | Pending): void => {
+        run.emitted++;
+        emit(item);
+      };
+      run.emit = counted;
+      return execute(run, step, writer, counted, optimise);
     });
     for await (const item of items) {
+      run.emitted--;
       if (typeof item === 'function') await item();
       else yield item;
     }

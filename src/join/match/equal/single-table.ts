@@ -5,7 +5,7 @@ import { forEach } from '../../../engine/run.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
 import { task, type Work } from '../../../engine/work.js';
 import { confirm, keepOriginals } from '../../../keys/confirm.js';
-import type { KeyReader, Keys, Original } from '../../../keys/encode.js';
+import type { KeyReader, Original } from '../../../keys/encode.js';
 import { createTable } from '../../../keys/hash-table.js';
 import { chunkBounds } from '../../../keys/key-side.js';
 import type { KeyLayout } from '../../../keys/layout.js';
@@ -20,7 +20,7 @@ export interface Numbered {
   readonly collided: boolean;
 }
 
-/** The `span` ordinals from `base` that index a direct table. With `ranks`, they are the ranks of the layout's ordinals. */
+/** The ordinals of a direct table. It is indexed by each less `base` or, if it has `ranks`, by each one's rank. */
 interface Direct {
   readonly base: number;
   readonly span: number;
@@ -46,15 +46,7 @@ function* buildRanks(scope: Scope, reader: KeyReader, { base, span }: Direct): W
     scratch.close();
   }
   scope.kernels.countRanks(ranks, entries);
-  return { base: 0, span: reader.side.rows, ranks };
-}
-
-/** The rank of each of a chunk's ordinals. */
-function* ranksOf(scope: Scope, { keys, rows }: Keys, ranks: Ptr, layout: KeyLayout): Work<Ptr> {
-  const { base, span } = layout.ordinal as Direct;
-  const out = scope.alloc(rows * 4);
-  yield task('rankOrdinals', ranks, base, span, keys, rows, out);
-  return out;
+  return { base, span, ranks };
 }
 
 /** Builds a direct table or a hash table, as the tracker's plan says. */
@@ -65,7 +57,8 @@ export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): 
   if (direct && tracker.plan.ranked) direct = yield* buildRanks(scope, reader, direct);
   const ids = scope.alloc(side.rows * 4);
   const capacity = Math.min(side.rows, layout.ordinal?.span ?? Infinity);
-  const table = yield* direct ? allocFilled(scope, (direct.span + 1) * 4, 0xff) : createTable(scope, layout, capacity);
+  const slots = direct?.ranks ? side.rows : (direct?.span ?? 0);
+  const table = yield* direct ? allocFilled(scope, (slots + 1) * 4, 0xff) : createTable(scope, layout, capacity);
   const originals = yield* keepOriginals(scope, reader);
   let [repeats, refuted] = [0, 0];
   const scratch = scope.child();
@@ -75,8 +68,11 @@ export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): 
     const own = at(ids, start);
     kernels.fillSequence(own, rows, start, 1);
     if (read.live) kernels.maskIndices(own, rows, read.live);
-    const keys = direct?.ranks ? yield* ranksOf(scratch, read, direct.ranks, layout) : read.keys;
-    if (direct) repeats += yield task('insertDirect', table, direct.base, direct.span, keys, rows, own);
+    if (direct?.ranks) {
+      const ranks = scratch.alloc(rows * 4);
+      yield task('rankOrdinals', direct.ranks, direct.base, direct.span, read.keys, rows, 0, ranks);
+      repeats += yield task('insertDirect', table, 0, slots, ranks, rows, own);
+    } else if (direct) repeats += yield task('insertDirect', table, direct.base, slots, read.keys, rows, own);
     else {
       yield task('insertKeys', table, read.keys, rows, own, scratch.alloc(kernels.scratchBytes()));
       repeats = kernels.tableRepeats(table);
@@ -102,10 +98,10 @@ function* probeChunk(
   const [start, rows] = chunkBounds(reader.side, chunk);
   const read = yield* reader.keys(scope, chunk);
   const own = at(ids, start);
-  const keys = direct?.ranks ? yield* ranksOf(scope, read, direct.ranks, built.layout) : read.keys;
-  yield direct
-    ? task('findDirect', table, direct.base, direct.span, keys, rows, own)
-    : task('findKeys', table, read.keys, rows, own, 4, scope.alloc(scope.kernels.scratchBytes()));
+  if (!direct) yield task('findKeys', table, read.keys, rows, own, 4, scope.alloc(scope.kernels.scratchBytes()));
+  else if (direct.ranks)
+    yield task('rankOrdinals', direct.ranks, direct.base, direct.span, read.keys, rows, table, own);
+  else yield task('findDirect', table, direct.base, direct.span, read.keys, rows, own);
   if (read.live) scope.kernels.maskIndices(own, rows, read.live);
   if (originals.length > 0) yield* confirm(read, own, originals);
   tracker.advance(rows);

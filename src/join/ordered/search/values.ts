@@ -93,7 +93,7 @@ export function* readValues(
         const length = scope.word(ownOffsets, size);
         values.bytes = scope.grow(values.bytes, bytesDone + length);
         scope.copy(values.bytes + bytesDone, chunk.values, length);
-        yield task('shiftRows', ownOffsets, size + 1, bytesDone);
+        yield task('shiftRows', ownOffsets, size + 1, bytesDone, ownOffsets);
         bytesDone += length;
       } else {
         const fits = yield* writeNumbers(scratch, chunk, domain, ownGroups, ownWords, at(values.bytes, done, width));
