@@ -1,6 +1,6 @@
 // Node, Bun and Deno: paths are files and folders.
-import { type BigIntStats, createReadStream } from 'node:fs';
-import { open, readdir, stat } from 'node:fs/promises';
+import { type BigIntStats, createReadStream, fstatSync } from 'node:fs';
+import { type FileHandle, open, readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import process from 'node:process';
 import { fileURLToPath } from 'node:url';
@@ -26,22 +26,31 @@ const versionOf = (stats: BigIntStats): string => `${stats.dev}:${stats.ino}:${s
 function localFile(name: string, stats: BigIntStats): LocalFile {
   const [path, version] = [resolve(name), versionOf(stats)];
   const changed = (): never => fail('SOURCE_CHANGED', `${name} has changed since it was opened. Open it again.`);
+  // Opening costs as much as reading a column's pages, so reads that overlap in time share one handle.
+  let opened: Promise<FileHandle> | undefined;
+  let readers = 0;
   return {
     name,
     version,
     byteLength: Number(stats.size),
     async read(start, end) {
-      const handle = await open(path).catch((error) => (error.code === 'ENOENT' ? changed() : Promise.reject(error)));
+      opened ??= open(path).catch((error) => (error.code === 'ENOENT' ? changed() : Promise.reject(error)));
+      readers++;
+      let handle: FileHandle | undefined;
       try {
+        handle = await opened;
         const bytes = new Uint8Array(end - start);
         for (let at = 0; at < bytes.length; ) {
           const { bytesRead } = await handle.read(bytes, at, Math.min(bytes.length - at, READ_BYTES), start + at);
           at += bytesRead || changed();
         }
         // Checked after the read, so that a write during it is seen too.
-        return versionOf(await handle.stat({ bigint: true })) === version ? bytes : changed();
+        return versionOf(fstatSync(handle.fd, { bigint: true })) === version ? bytes : changed();
       } finally {
-        await handle.close();
+        if (--readers === 0) {
+          opened = undefined;
+          await handle?.close();
+        }
       }
     },
   };

@@ -1,4 +1,5 @@
 // A scan's frames as Arrow.
+
 import { Type } from 'apache-arrow/enum';
 import type { RecordBatch } from 'apache-arrow/recordbatch';
 import { Schema } from 'apache-arrow/schema';
@@ -6,9 +7,10 @@ import type { Table } from 'apache-arrow/table';
 import type { DataType } from 'apache-arrow/type';
 import { makeTable } from '../../../column/arrow/batches.js';
 import { Chunked } from '../../../column/arrow/chunked.js';
-import { Frame } from '../../../column/frame.js';
-import { emitBatches, gatherBatches, gatherTable } from '../../../column/gather.js';
+import type { Frame } from '../../../column/frame.js';
+import { emitBatches, gatherBatches } from '../../../column/gather.js';
 import { tableMetadata } from '../../../column/metadata.js';
+import { assemble } from '../../../column/table/to-table.js';
 import { runAsync, runStream } from '../../../engine/run.js';
 import type { Scope } from '../../../engine/scope.js';
 import type { Work } from '../../../engine/work.js';
@@ -64,5 +66,5 @@ export async function readTable(
       ),
   );
   const numRows = batches.reduce((rows, batch) => rows + batch.numRows, 0);
-  return runAsync(scope, gatherTable(scope, Frame.of(scope, { columns, numRows, metadata: schema.metadata })));
+  return runAsync(scope, assemble(scope, { columns, numRows, metadata: schema.metadata }));
 }
