@@ -1,7 +1,7 @@
 import { coreModule } from '#kernels/core';
-import { holdWeakly, KEPT_ARENA_BYTES } from '#platform';
+import { compile, holdWeakly, KEPT_ARENA_BYTES, startAdvice } from '#platform';
 import { fail } from '../base/errors.js';
-import { compile, type KernelModule } from '../runtime/compile.js';
+import type { KernelModule } from '../runtime/compile.js';
 
 /** The kernels that every operation needs: assembly/modules/core.ts. */
 export type Kernels = NonNullable<typeof coreModule.exports>;
@@ -55,10 +55,7 @@ function cannotStart(error: unknown): never {
       error,
     );
   }
-  const fix = /disallowed|security policy|blocked by CSP|unsafe-eval/i.test(message)
-    ? `In a Cloudflare Worker, bundle with the "workerd" condition. In a page, allow 'wasm-unsafe-eval'.`
-    : 'It needs WebAssembly with SIMD: Node 20, Chrome 91, Firefox 89, Safari 16.4, or later.';
-  return fail('INVALID_ARGUMENT', `WebAssembly cannot start here (${message}). ${fix}`, error);
+  return fail('INVALID_ARGUMENT', `WebAssembly cannot start here (${message}). ${startAdvice(message)}`, error);
 }
 
 /**

@@ -2,7 +2,7 @@
 // their kernel calls in a queue for the workers. While they are busy, it works through pieces of its own.
 
 import { coreModule } from '#kernels/core';
-import { nextTurn } from '#platform';
+import { compile, nextTurn } from '#platform';
 import { findThreads } from '#threads';
 import type { Budget } from '../base/budget.js';
 import { fail } from '../base/errors.js';
@@ -10,7 +10,6 @@ import type { Rule } from '../base/options.js';
 import { COUNT } from '../base/options.js';
 import { waitFor } from '../base/waiting.js';
 import type { KernelModule } from '../runtime/compile.js';
-import { compile } from '../runtime/compile.js';
 import { DONE, EMPTY, FAILED, POSTED, RUNNING, TaskQueue } from '../runtime/task-queue.js';
 import type { Threads } from '../runtime/threads.js';
 import { Arena, PAGE_BYTES } from './arena.js';

@@ -1,6 +1,7 @@
 import { Budget } from '../base/budget.js';
 import { checkOptions, type Rules } from '../base/options.js';
 import { Frame } from '../column/frame.js';
+import { isGuessed } from '../column/plain/adopt.js';
 import type { Uses } from '../column/plain/read-plain.js';
 import { readSource } from '../column/table/source.js';
 import type { TableLike } from '../column/table/table-like.js';
@@ -21,19 +22,18 @@ import { Tracker } from './tracker.js';
 export class JoinCall {
   readonly options: JoinOptions;
   readonly budget: Budget;
-  readonly tracker: Tracker;
+  readonly tracker: Tracker = new Tracker();
   readonly names: KeyNames;
   /** What the right side holds, if it is a JoinIndex. */
   readonly index: StoredIndex | undefined;
   readonly #right: TableLike | JoinIndex;
 
-  constructor(name: string, right: TableLike | JoinIndex, options: JoinOptions, rules: Rules, tracker = new Tracker()) {
+  constructor(name: string, right: TableLike | JoinIndex, options: JoinOptions, rules: Rules) {
     checkOptions(name, options, rules);
     this.options = { ...options };
     this.budget = new Budget(options);
-    this.tracker = tracker;
-    tracker.timed = Boolean(options?.onStats);
-    tracker.lap();
+    this.tracker.timed = Boolean(options?.onStats);
+    this.tracker.lap();
     this.index = storedIndexOf(right, options);
     this.names = keyNames(options, this.index?.keyNames);
     this.#right = right;
@@ -49,12 +49,14 @@ export class JoinCall {
     const { options } = this;
     const isFilter = filtersLeft(options);
     const hidden = side === 'left' && options.coalesce !== false ? other?.keys : undefined;
-    const others = isFilter
-      ? []
-      : other?.frame.columns.filter((each) => !hidden?.includes(each)).map(({ name }) => name);
-    return (name) =>
-      this.names[side].includes(name) ||
-      (!keysOnly && !(isFilter && side === 'right') && mayShow(side, name, options, others));
+    let others: string[] | undefined;
+    return (name) => {
+      others ??= isFilter ? [] : other?.frame.columns.filter((each) => !hidden?.includes(each)).map(({ name }) => name);
+      return (
+        this.names[side].includes(name) ||
+        (!keysOnly && !(isFilter && side === 'right') && mayShow(side, name, options, others))
+      );
+    };
   }
 
   *#read(scope: Scope, side: 'left' | 'right', table: TableLike, other?: JoinSide, keysOnly?: boolean): Work<JoinSide> {
@@ -75,8 +77,8 @@ export class JoinCall {
     let left = yield* this.#read(scope, 'left', table, right, keysOnly);
     right ??= yield* this.readRight(scope, left, keysOnly);
     const merged = !keysOnly && mergesKeys(this.options);
-    left = yield* adoptKeys(scope, left, right, merged);
-    right = yield* adoptKeys(scope, right, left, merged);
+    if (left.keys.some(isGuessed)) left = yield* adoptKeys(scope, left, right, merged);
+    if (right.keys.some(isGuessed)) right = yield* adoptKeys(scope, right, left, merged);
     checkKeyTypes(left, right);
     this.tracker.inputRows = left.frame.numRows + (this.index ? 0 : right.frame.numRows);
     this.tracker.lap();
@@ -101,7 +103,7 @@ export class JoinCall {
   report(scope: Scope, leftRows: number, rightRows: number, outputRows: number): void {
     const { tracker } = this;
     tracker.lap('gather');
-    tracker.finish();
+    tracker.advance?.(Infinity);
     this.options.onStats?.({
       build: tracker.build,
       strategy: tracker.plan.strategy,

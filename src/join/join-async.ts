@@ -8,7 +8,7 @@ import { JoinCall } from './call.js';
 import { joinTables } from './join.js';
 import type { JoinIndex } from './join-index.js';
 import { JOIN_RULES, type JoinOptions } from './options.js';
-import { Tracker } from './tracker.js';
+import type { Tracker } from './tracker.js';
 
 /** The options of {@link joinAsync}. */
 export interface AsyncJoinOptions extends JoinOptions {
@@ -39,14 +39,25 @@ function knownRows(input: unknown): number {
     : ((Object.values(input ?? {})[0] as ArrayLike<unknown> | undefined)?.length ?? 0);
 }
 
+/** Passes on a join's progress. Only its end reaches the total. */
+function reportProgress(tracker: Tracker, onProgress: (done: number, total: number) => void): void {
+  let done = 0;
+  tracker.advance = (rows) => {
+    const total = Math.max(1, 2 * tracker.inputRows);
+    done += rows;
+    onProgress(done === Infinity ? total : Math.min(Math.floor(done), total - 1), total);
+  };
+}
+
 /** The same rows as {@link join}, but the event loop keeps turning, and threads share the work where there are any. */
 export async function joinAsync(
   left: TableLike,
   right: TableLike | JoinIndex,
   options: AsyncJoinOptions,
 ): Promise<Table> {
-  const call = new JoinCall('joinAsync', right, options, ASYNC_RULES, new Tracker(options?.onProgress));
-  const { threads = 'auto' } = options;
+  const call = new JoinCall('joinAsync', right, options, ASYNC_RULES);
+  const { threads = 'auto', onProgress } = options;
+  if (onProgress) reportProgress(call.tracker, onProgress);
   const job = (scope: Scope): Promise<Table> => runAsync(scope, joinTables(scope, call, left));
   // A JoinIndex lives in memory that is not shared.
   if (call.index) return call.open().runAsync(job);

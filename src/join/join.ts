@@ -24,7 +24,7 @@ export function* joinTables(scope: Scope, call: JoinCall, table: TableLike): Wor
   }
   tracker.lap('probe');
 
-  const result = yield* gatherJoin(scope, output, parts, (share) => tracker.advance(share * tracker.inputRows));
+  const result = yield* gatherJoin(scope, output, parts, (share) => tracker.advance?.(share * tracker.inputRows));
   call.report(
     scope,
     left.frame.numRows,

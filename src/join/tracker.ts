@@ -12,13 +12,9 @@ export class Tracker {
   inputRows = 0;
   /** Whether anyone wants the times. Reading the clock is a large part of a small join. */
   timed = false;
-  readonly #onProgress: ((done: number, total: number) => void) | undefined;
-  #done = 0;
+  /** Hears of each step's rows, and of Infinity at the end, where the caller wants to know of progress. */
+  advance: ((rows: number) => void) | undefined;
   #since = 0;
-
-  constructor(onProgress?: (done: number, total: number) => void) {
-    this.#onProgress = onProgress;
-  }
 
   /** Charges the time since the last lap to `phase`, or to nothing. */
   lap(phase?: Phase): void {
@@ -35,20 +31,5 @@ export class Tracker {
     const moved = (this.ms[first] - before) * (1 - shareOfFirst);
     this.ms[first] -= moved;
     this.ms[second] += moved;
-  }
-
-  /** Counts progress. Only {@link finish} reaches the total. */
-  advance(rows: number): void {
-    this.#done += rows;
-    const total = this.#total;
-    this.#onProgress?.(Math.min(Math.floor(this.#done), total - 1), total);
-  }
-
-  finish(): void {
-    this.#onProgress?.(this.#total, this.#total);
-  }
-
-  get #total(): number {
-    return Math.max(1, 2 * this.inputRows);
   }
 }

@@ -5,16 +5,20 @@ import type { KeyLayout } from './layout.js';
 
 /**
  * Keys for each bucket of four. A fuller table is smaller, but more of its keys overflow their buckets (one in 25 at
- * two keys a bucket, one in 230 at one), so one that fits the cache either way is kept emptier.
+ * two keys a bucket, one in 230 at one), and following those is a sixth of a probe. So a table is kept emptier if it has
+ * few keys, or if it fits the last cache either way and memory is plentiful.
  */
 const SMALL_LOAD = 1;
 const LARGE_LOAD = 2;
 const SMALL_KEYS = 2 ** 15;
+const CACHED_KEYS = 2 ** 18;
+const PLENTY_BYTES = 2 ** 27;
 
 /** An empty hash table with room for `capacity` distinct keys. assembly/keys/hash-table.ts draws it. */
 export function* createTable(scope: Scope, { width, seed }: KeyLayout, capacity: number): Work<Ptr> {
   const { kernels } = scope;
-  const buckets = Math.ceil((capacity + 1) / (capacity <= SMALL_KEYS ? SMALL_LOAD : LARGE_LOAD));
+  const isSmall = capacity <= (scope.budget.fits(PLENTY_BYTES) ? CACHED_KEYS : SMALL_KEYS);
+  const buckets = Math.ceil((capacity + 1) / (isSmall ? SMALL_LOAD : LARGE_LOAD));
   const table = scope.alloc(kernels.tableBytes(width, buckets, capacity));
   yield* fillBlock(table, kernels.clearedBytes(buckets), 0);
   kernels.openTable(table, width, buckets, capacity, ...seed);

@@ -28,7 +28,12 @@ export interface Input {
 
 /** Checked fields of the peer's classes, each dictionary with an id of its own. */
 export function adoptFields(fields: readonly Field[]): Field[] {
-  return fields.map((field) => withType(field, adoptType(field?.type, `Column ${show(field?.name)}`)));
+  return fields.map((field) =>
+    withType(
+      field,
+      adoptType(field?.type, () => `Column ${show(field?.name)}`),
+    ),
+  );
 }
 
 /** Batches of one schema, as an input. */
@@ -99,7 +104,7 @@ export function isBlank({ fields, blocks }: Input): boolean {
 
 /** `ours`, with each Null in it replaced by what `theirs` has there. */
 function fillNulls(ours: DataType, theirs: DataType = new Null()): DataType {
-  if (ours.typeId === Type.Null) return adoptType(theirs, 'A column');
+  if (ours.typeId === Type.Null) return adoptType(theirs, () => 'A column');
   if (ours.typeId !== theirs.typeId || !hasNullType((ours as AnyType).dictionary ?? ours)) return ours;
   if (ours.typeId === Type.Dictionary) {
     const { dictionary, indices, id, isOrdered } = ours as AnyType;

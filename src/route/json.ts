@@ -53,7 +53,7 @@ function readType(json: unknown, index: number): DataType {
       key === 'timezone' ? isZone : key === 'isSigned' ? typeof value === 'boolean' : Number.isInteger(value);
     type[key] = fits ? value : damaged(`the ${key} of type ${index} is ${show(value)}`);
   }
-  return adoptType(type as unknown as DataType, `Type ${index} in the JSON of a RangeRouter`);
+  return adoptType(type as unknown as DataType, () => `Type ${index} in the JSON of a RangeRouter`);
 }
 
 function writeValue(value: Scalar, type: DataType): unknown {

@@ -20,11 +20,10 @@ const sharedModules = new Map<KernelModule, WebAssembly.Module>();
 
 /** Compiles a module on its first use, for plain or for shared memory. */
 export function compile(module: KernelModule, shared = false): WebAssembly.Module {
-  if (typeof module.code !== 'string') return module.code;
   const cache = shared ? sharedModules : plainModules;
   let compiled = cache.get(module);
   if (!compiled) {
-    const binary = atob(module.code);
+    const binary = atob(module.code as string);
     compiled = new WebAssembly.Module(bytesOfBinary(shared ? binary.replace(PLAIN_IMPORTS, SHARED_IMPORTS) : binary));
     cache.set(module, compiled);
   }

@@ -22,3 +22,12 @@ export function nextTurn(): Promise<void> {
     port2.postMessage(0);
   });
 }
+
+export { compile } from './compile.js';
+
+/** What to do about the runtime's refusal to start WebAssembly. */
+export function startAdvice(message: string): string {
+  return /disallowed|security policy|blocked by CSP|unsafe-eval/i.test(message)
+    ? `In a Cloudflare Worker, bundle with the "workerd" condition. In a page, allow 'wasm-unsafe-eval'.`
+    : 'It needs WebAssembly with SIMD: Node 20, Chrome 91, Firefox 89, Safari 16.4, or later.';
+}

@@ -188,14 +188,14 @@ function isWellFormed(type: AnyType): boolean {
  * Checks a type from anywhere, and gives it as objects of the peer's classes. Each dictionary in it gets a new id,
  * because two columns that share one cannot be written. `what` names its owner, to start a sentence.
  */
-export function adoptType(foreign: DataType, what: string, depth = 0): DataType {
+export function adoptType(foreign: DataType, what: () => string, depth = 0): DataType {
   const type = foreign as AnyType;
-  if (depth > MAX_NESTING) fail('LIMIT_EXCEEDED', `${what} is nested more than ${MAX_NESTING} levels deep.`);
+  if (depth > MAX_NESTING) fail('LIMIT_EXCEEDED', `${what()} is nested more than ${MAX_NESTING} levels deep.`);
   if (typeof type?.typeId !== 'number') {
-    if (depth > 0) fail('BAD_DATA', `${what} has a nested type that lacks the type of its values.`);
-    fail('INVALID_ARGUMENT', `${what} needs an Arrow type, such as new Int32().`);
+    if (depth > 0) fail('BAD_DATA', `${what()} has a nested type that lacks the type of its values.`);
+    fail('INVALID_ARGUMENT', `${what()} needs an Arrow type, such as new Int32().`);
   }
-  if (!isWellFormed(type)) fail('BAD_DATA', `${what} has a malformed or unknown Arrow type (id ${type.typeId}).`);
+  if (!isWellFormed(type)) fail('BAD_DATA', `${what()} has a malformed or unknown Arrow type (id ${type.typeId}).`);
   const adopt = (inner: DataType): DataType => adoptType(inner, what, depth + 1);
   if (type.typeId === Type.Dictionary) {
     return dictionaryType(adopt(type.dictionary), adoptType(type.indices, what), undefined, type.isOrdered);

@@ -60,7 +60,7 @@ function typeNamed(name: string): DataType | undefined {
 
 /** Checks a type or a type's name, and gives the type, of the peer's classes. `what` names its owner, to start a sentence. */
 export function readType(like: TypeLike, what: string): DataType {
-  if (typeof like !== 'string') return adoptType(like, what);
+  if (typeof like !== 'string') return adoptType(like, () => what);
   return (
     typeNamed(like) ??
     fail(

@@ -18,7 +18,7 @@ import { decoder } from './plain-value.js';
 import { scalarAt } from './scalars.js';
 
 /** Whether a column was read from plain values, and has the type that was guessed from them. */
-function isGuessed({ base }: FrameColumn): boolean {
+export function isGuessed({ base }: FrameColumn): boolean {
   return guessedFields.has(base.chunked?.field as Field);
 }
 

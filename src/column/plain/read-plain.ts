@@ -42,7 +42,14 @@ export function elementType(array: ArrayBufferView): DataType | undefined {
 /** Reads one column. Plain values go into `plain`, and so do a typed array's if that is given. */
 export function* readColumn(scope: Scope, name: string, input: unknown, plain?: PlainColumn): Work<Chunked> {
   if (isVector(input)) {
-    const column = new Chunked(new Field(name, adoptType(input.type, `Column ${show(name)}`), true), input.data);
+    const column = new Chunked(
+      new Field(
+        name,
+        adoptType(input.type, () => `Column ${show(name)}`),
+        true,
+      ),
+      input.data,
+    );
     checkSize(column.length, 1);
     if (!input.data.every((data) => fitsType(data.type, column.type))) malformed(name, 'its chunks differ in type');
     return column;

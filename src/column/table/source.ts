@@ -29,7 +29,11 @@ function batchesOf(input: ArrowLike): readonly RecordBatch[] {
 function* readArrow(inputs: readonly ArrowLike[]): Work<Source> {
   const schema = inputs[0].schema as Schema;
   checkSize(0, schema.fields.length);
-  const adopt = (field: Field, type: DataType): Field => withType(field, adoptType(type, `Column ${show(field.name)}`));
+  const adopt = (field: Field, type: DataType): Field =>
+    withType(
+      field,
+      adoptType(type, () => `Column ${show(field.name)}`),
+    );
   // Types come from the data where there is any: apache-arrow merges the schema's fields of one name.
   const sample = batchesOf(inputs[0])[0]?.data.children;
   const fields = schema.fields.map((field, i) => adopt(field, sample?.[i]?.type ?? field.type));

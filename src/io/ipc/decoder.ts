@@ -138,7 +138,10 @@ export class Decoder {
     let dictionary = this.#dictionaries.get(id);
     if (!dictionary || !isDelta) {
       dictionary?.scope.close();
-      const shape = new StoredShape(`dictionary ${id}`, adoptType(type, `Dictionary ${id}`));
+      const shape = new StoredShape(
+        `dictionary ${id}`,
+        adoptType(type, () => `Dictionary ${id}`),
+      );
       dictionary = { shape, column: new GrowingColumn(shape), scope: this.#scope.child() };
       this.#dictionaries.set(id, dictionary);
     }

@@ -16,37 +16,6 @@ export interface RunIds extends Pick<Matches, 'side' | 'keep'> {
   readonly groups?: Groups;
 }
 
-class IdMatches implements Matches {
-  readonly side: Matches['side'];
-  readonly keep: Matches['keep'];
-  readonly total: number;
-  readonly repeats: boolean;
-  readonly places: Ptr | undefined;
-  readonly #runs: RunIds;
-  /** The pairs of each window of `#windowRows` driving rows. */
-  readonly #counts: readonly number[];
-  readonly #windowRows: number;
-
-  constructor(runs: RunIds, counts: readonly number[], windowRows: number, total: number) {
-    this.side = runs.side;
-    this.keep = runs.keep;
-    this.total = total;
-    this.repeats = (runs.groups?.largest ?? 1) > 1;
-    this.places = runs.groups?.places;
-    this.#runs = runs;
-    this.#counts = counts;
-    this.#windowRows = windowRows;
-  }
-
-  spans(scope: Scope): Iterable<Span> {
-    return spansOf(scope, this.#runs, this.#counts, this.#windowRows);
-  }
-
-  pairs(scope: Scope, span: Span): Work<Pairs> {
-    return pairsOf(scope, this.#runs, span);
-  }
-}
-
 /** Counts the pairs, in windows of as many driving rows as a batch has. */
 export function* countMatches(runs: RunIds, windowRows: number): Work<Matches> {
   const { ids, rows, keep, groups } = runs;
@@ -63,7 +32,15 @@ export function* countMatches(runs: RunIds, windowRows: number): Work<Matches> {
     counts.push(count);
     total += count;
   }
-  return new IdMatches(runs, counts, windowRows, total);
+  return {
+    side: runs.side,
+    keep,
+    total,
+    repeats: (groups?.largest ?? 1) > 1,
+    places: groups?.places,
+    spans: (scope) => spansOf(scope, runs, counts, windowRows),
+    pairs: (scope, span) => pairsOf(scope, runs, span),
+  };
 }
 
 /** Cuts a window whose pairs overflow a batch. Each cut is where the probe resumes. */

@@ -75,7 +75,15 @@ export function* unite(files: readonly OpenFile[], choices: Choices): Work<Pick<
     const texts = folders.map((values) => values.get(name) ?? null);
     const { type, nullable, metadata } = settleField(name, stored, texts, choices);
     // A copy, so that nothing a caller does to a schema reaches a cached footer.
-    fields.set(name, new Field(name, adoptType(type, 'A column'), nullable, new Map(metadata)));
+    fields.set(
+      name,
+      new Field(
+        name,
+        adoptType(type, () => 'A column'),
+        nullable,
+        new Map(metadata),
+      ),
+    );
     yield files.length;
   }
   for (const name of choices.types.keys()) findColumn([...fields.values()], name, 'the dataset');

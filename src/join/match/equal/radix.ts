@@ -42,7 +42,7 @@ function* partition(scope: Scope, reader: KeyReader, places: Ptr, rows: Ptr, tra
     const out = [at(keys, start, width), at(bounds, chunk, stride), at(places, start)] as const;
     yield task('partitionKeys', read.keys, width, count, read.live, ...seed, Math.log2(partitions), ...out);
     if (rows) yield task('partitionRows', at(places, start), count, start, at(rows, start));
-    tracker.advance(count / 2);
+    tracker.advance?.(count / 2);
     yield count;
   });
   return { reader, partitions, keys, bounds, stride, places, rows };
@@ -123,7 +123,7 @@ export function* joinPartitions(
     repeats += scope.kernels.tableRepeats(table);
     yield* visitRuns(scratch, probe, index, probeRows, table);
     allMs += performance.now() - began;
-    tracker.advance((buildRows + probeRows) / 2);
+    tracker.advance?.((buildRows + probeRows) / 2);
     yield buildRows + probeRows;
   });
   tracker.lapBoth('build', 'probe', allMs && buildMs / allMs);

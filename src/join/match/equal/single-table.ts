@@ -79,7 +79,7 @@ export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): 
     }
     if (repeats > 0) refuted += yield* confirm(read, own, originals);
     scratch.close();
-    tracker.advance(rows);
+    tracker.advance?.(rows);
     yield rows;
   }
   tracker.lap('build');
@@ -104,7 +104,7 @@ function* probeChunk(
   else yield task('findDirect', table, direct.base, direct.span, read.keys, rows, own);
   if (read.live) scope.kernels.maskIndices(own, rows, read.live);
   if (originals.length > 0) yield* confirm(read, own, originals);
-  tracker.advance(rows);
+  tracker.advance?.(rows);
   yield rows;
 }
 
