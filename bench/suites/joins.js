@@ -1,7 +1,6 @@
 // Every workload, beside the JavaScript baselines and, where they are installed, the peers.
-// With BASELINE_BUILD set to the folder of another build of this package, that is timed too, and printed but not kept.
 import { barChart } from '../support/chart.js';
-import { FLOOR, OTHER_BUILD, OURS, PEERS, RECYCLED, VIEWS } from '../support/engines.js';
+import { FLOOR, OURS, PEERS, RECYCLED, VIEWS } from '../support/engines.js';
 import { HAVE_PEERS, scaler } from '../support/isolate.js';
 import { figure, geometricMean, ratio } from '../support/measure.js';
 import { timeWorkload } from '../support/time-workload.js';
@@ -65,8 +64,7 @@ export default async function joins({ scale, only = '' }) {
   for (const [title, [workloads, all]] of Object.entries(GROUPS)) {
     const columns = all.filter(({ rival }) => HAVE_PEERS || !PEERS.includes(rival));
     const ours = workloads === SMALL ? [OURS] : [OURS, RECYCLED];
-    const others = process.env.BASELINE_BUILD ? [OTHER_BUILD] : [];
-    const engines = [...new Set([...ours, ...others, ...columns.flatMap((column) => [column.ours, column.rival])])];
+    const engines = [...new Set([...ours, ...columns.flatMap((column) => [column.ours, column.rival])])];
     const results = [];
     for (const [name, make] of Object.entries(workloads)) {
       if (!title.includes(only) && !name.includes(only)) continue;

@@ -1,5 +1,5 @@
 // Whole jobs: beside the peers, from Parquet files, at ten times the size, and in every spelling.
-import { createWriteStream, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createWriteStream, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -18,6 +18,9 @@ const COPIES = 50;
 const VEGA = new URL('../../node_modules/vega-datasets/data/', import.meta.url);
 const OURS = 'arrow-join';
 const TWO_THREADS = 'two threads';
+const TENTH = 'a tenth';
+/** The columns that compare arrow-join with itself, as its time over the other's. */
+const OWN_COLUMNS = { [TWO_THREADS]: 'Gain from two threads', [TENTH]: 'Against a tenth of the rows' };
 
 /** Saves each table as Arrow, and as the Parquet that DuckDB writes by default. */
 async function save(tables, folder) {
@@ -37,7 +40,7 @@ export async function loadEngine(engine, setting) {
   const { job, folder, parquet } = setting;
   const tables = {};
   for (const name of JOBS[job].tables) {
-    const path = join(folder, name);
+    const path = join(engine === TENTH ? setting.tenth : folder, name);
     tables[name] = parquet ? await openDataset(`${path}.parquet`) : tableFromIPC(readFileSync(`${path}.arrows`));
   }
   const threads = engine === TWO_THREADS ? 2 : 1;
@@ -48,33 +51,19 @@ async function besidePeers(title, jobs, rivals, setting) {
   const rows = [];
   for (const job of jobs) {
     const times = await measureApart(import.meta.url, 'loadEngine', [OURS, ...rivals], { job, ...setting });
-    const gains = rivals.map((name) => (name === TWO_THREADS ? times[OURS] / times[name] : times[name] / times[OURS]));
+    const gains = rivals.map((name) => (name in OWN_COLUMNS ? times[OURS] / times[name] : times[name] / times[OURS]));
     rows.push([JOBS[job].title, times[OURS], ...gains]);
     console.error(job, JSON.stringify(times));
   }
   const means = rivals.map((_, i) => `**${ratio(geometricMean(rows.map((row) => row[i + 2])))}**`);
   return {
     title,
-    columns: [
-      'Job',
-      'arrow-join, ms',
-      ...rivals.map((name) => (name === TWO_THREADS ? 'Gain from two threads' : name)),
-    ],
+    columns: ['Job', 'arrow-join, ms', ...rivals.map((name) => OWN_COLUMNS[name] ?? name)],
     rows: [
       ...rows.map(([name, ms, ...gains]) => [name, figure(ms), ...gains.map(ratio)]),
       ['**Geometric mean**', '', ...means],
     ],
   };
-}
-
-async function growth(jobs, large, small) {
-  const rows = [];
-  for (const job of jobs.filter((name) => name !== 'flights')) {
-    const run = (tables) => () => JOBS[job].query(tables).collect();
-    const times = await measure({ small: run(small), large: run(large) });
-    rows.push([JOBS[job].title, figure(times.small), figure(times.large), ratio(times.large / times.small)]);
-  }
-  return { title: 'Ten times the rows', columns: ['Job', '5 copies, ms', '50 copies, ms', 'Growth'], rows };
 }
 
 /** Times every spelling a few times, and then the quickest and the slowest side by side. */
@@ -93,12 +82,12 @@ async function spellings(jobs, tables) {
     timed.sort((a, b) => median(a.samples) - median(b.samples));
     const ends = { best: () => timed[0].query.rows(), worst: () => timed.at(-1).query.rows() };
     const { best, worst } = await measure(ends, { digest: digestRows });
-    rows.push([name, all.length, figure(best), figure(worst), ratio(worst / best)]);
+    rows.push([name, all.length, ratio(worst / best)]);
   }
   return {
     title: 'However it is written',
     note: 'Every order of the joins, with the filters on their tables and with all of them last.',
-    columns: ['Job', 'Spellings', 'Quickest, ms', 'Slowest, ms', 'Slowest over quickest'],
+    columns: ['Job', 'Spellings', 'Slowest over quickest'],
     rows,
   };
 }
@@ -109,17 +98,24 @@ export default async function queries({ scale, only = '' }) {
   tables.flights = await (await openDataset(new URL('flights-3m.parquet', VEGA))).read();
   tables.airports = await readCsv(new URL('airports.csv', VEGA));
   const folder = mkdtempSync(join(tmpdir(), 'arrow-join-'));
+  const tenth = join(folder, 'tenth');
   const jobs = only in JOBS ? [only] : Object.keys(JOBS);
   const sections = {
-    memory: () => besidePeers('From tables in memory', jobs, HAVE_PEERS ? Object.keys(QUERY_PEERS) : [], { folder }),
+    memory: () =>
+      besidePeers('From tables in memory', jobs, [...(HAVE_PEERS ? Object.keys(QUERY_PEERS) : []), TENTH], {
+        folder,
+        tenth,
+      }),
     parquet: () =>
       HAVE_PEERS && besidePeers('From Parquet files', jobs, ['DuckDB', TWO_THREADS], { folder, parquet: true }),
-    growth: async () => growth(jobs, tables, await tpchTables(Math.ceil(copies / 10), SPELT.Q5.tables)),
     spellings: () => spellings(jobs, tables),
   };
   const made = [];
   try {
     await save(tables, folder);
+    mkdirSync(tenth);
+    const flights = tables.flights.slice(0, tables.flights.numRows / 10);
+    await save({ ...tables, ...(await tpchTables(Math.ceil(copies / 10), SPELT.Q5.tables)), flights }, tenth);
     for (const [name, make] of Object.entries(sections)) {
       if (only in JOBS || name.includes(only)) made.push(await make());
     }

@@ -80,11 +80,7 @@ async function deadlineCost(n, name) {
     checked: () => join(left, right, { ...options, timeout: 1e6 }),
   };
   const { plain, checked } = await measure(contenders, { digest: digestTable, rounds: 61 });
-  return [
-    `${name}, with a \`timeout\` and without`,
-    `${figure(checked)} and ${figure(plain)} ms`,
-    `${((checked / plain - 1) * 100).toFixed(1)}% more`,
-  ];
+  return [`${name}, with a \`timeout\``, 'beside the same without', `${ratio(checked / plain)} the time`];
 }
 
 function overshoot(n, scale) {

@@ -1,6 +1,5 @@
 // Everything that the joins suite times.
 import { readFileSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
 import { DataType, tableFromIPC, Utf8View } from 'apache-arrow';
 import { cast, crossJoin, join, joinAsOf, joinRange, recycle } from 'arrow-join';
 import { mapJoin } from '../baseline/map-join.js';
@@ -13,8 +12,6 @@ export const RECYCLED = 'recycled';
 export const VIEWS = 'Utf8View, recycled';
 /** Only allocating the output's buffers and writing them. */
 export const FLOOR = 'output alone';
-/** The build of this package that is in the folder BASELINE_BUILD, if that is set. */
-export const OTHER_BUILD = 'other build';
 export const PEERS = Object.keys(LOADERS);
 
 const ORDERED = { joinAsOf, joinRange, crossJoin };
@@ -59,7 +56,6 @@ export async function loadEngine(name, { files, ...workload }) {
     const roomy = { ...options, maxMemory: 2 ** 32 };
     return [{ run: recycling(withViews(left), withViews(right), roomy), digest: digestTable }];
   }
-  const other = name === OTHER_BUILD && (await import(pathToFileURL(`${process.env.BASELINE_BUILD}/dist/index.js`)));
-  const call = ORDERED[workload.call] ?? { 'Map join': mapJoin, 'typed arrays': typedJoin }[name] ?? other.join ?? join;
+  const call = ORDERED[workload.call] ?? { 'Map join': mapJoin, 'typed arrays': typedJoin }[name] ?? join;
   return [{ run: () => call(left, right, options), digest: digestTable }];
 }

@@ -7,6 +7,8 @@ import { Contender, measure } from './measure.js';
 
 /** A form that takes this long is tried once, and not again warm. */
 const SLOW_MS = 500;
+/** Whether a turn meets a full garbage collection is chance, so a steady median takes this many. */
+const ROUNDS = 9;
 const SCRIPT = fileURLToPath(import.meta.url);
 
 /**
@@ -40,7 +42,7 @@ export async function measureApart(url, name, engines, setting) {
   const contenders = await Promise.all(engines.map((engine) => remote(url, name, engine, setting)));
   gc();
   try {
-    return await measure(Object.fromEntries(engines.map((engine, i) => [engine, contenders[i]])));
+    return await measure(Object.fromEntries(engines.map((engine, i) => [engine, contenders[i]])), { rounds: ROUNDS });
   } finally {
     await Promise.all(contenders.map((contender) => contender.close()));
   }
