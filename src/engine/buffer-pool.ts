@@ -12,6 +12,12 @@ const MIN_BUFFER_BYTES = 2 ** 12;
 /** Each doubling of size is divided into this many size classes. More would waste less room, and reuse less often. */
 const CLASSES_PER_DOUBLING = 8;
 
+/**
+ * About the most bytes that are transferred at once. V8 counts a transfer as freeing them all and then allocating them
+ * again, and it starts a full garbage collection whenever that count has risen by 64 MiB from its lowest.
+ */
+const TRANSFER_BYTES = 2 ** 23;
+
 /** The size class of `bytes`: the next round size that holds it. */
 function roundUp(bytes: number): number {
   const step = 2 ** Math.floor(Math.log2(bytes)) / CLASSES_PER_DOUBLING;
@@ -79,7 +85,14 @@ export function recycleBuffers(buffers: readonly ArrayBuffer[]): ArrayBuffer[] {
     heldPool = holdWeakly(pool);
     recycling.take = take;
   }
-  for (const buffer of structuredClone(transfer, { transfer })) pool.add(buffer);
+  let [first, bytes] = [0, 0];
+  for (let end = 1; end <= transfer.length; end++) {
+    bytes += transfer[end - 1].byteLength;
+    if (bytes < TRANSFER_BYTES && end < transfer.length) continue;
+    const some = transfer.slice(first, end);
+    for (const buffer of structuredClone(some, { transfer: some })) pool.add(buffer);
+    [first, bytes] = [end, 0];
+  }
   return transfer;
 }
 
