@@ -44,7 +44,7 @@ export async function loadEngine(engine, setting) {
     tables[name] = parquet ? await openDataset(`${path}.parquet`) : tableFromIPC(readFileSync(`${path}.arrows`));
   }
   const threads = engine === TWO_THREADS ? 2 : 1;
-  return [{ run: () => JOBS[job].query(tables).rows({ threads }), digest: digestRows }];
+  return [{ run: () => JOBS[job].query(tables).rows({ threads }), digest: engine === TENTH ? undefined : digestRows }];
 }
 
 async function besidePeers(title, jobs, rivals, setting) {
