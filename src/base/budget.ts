@@ -55,6 +55,11 @@ export class Budget {
     return this.held + bytes <= this.maxMemory;
   }
 
+  /** Whether so much is free that a few more MiB may be spent on speed. It never is under a Worker's default. */
+  get hasPlenty(): boolean {
+    return this.fits(2 ** 27);
+  }
+
   /** Refuses `bytes` that would not fit beside those held. `what` starts the message. */
   expect(bytes: number, what = 'The call'): void {
     if (this.fits(bytes)) return;

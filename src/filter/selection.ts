@@ -1,6 +1,8 @@
 // The one row filter. It changes only a frame's lists of rows, and reads only the columns that it tests.
+
 import { filterModule } from '#kernels/filter';
 import { findColumn } from '../base/names.js';
+import { lightStepBatches } from '../column/feed.js';
 import { Frame } from '../column/frame.js';
 import type { FrameColumn } from '../column/frame-column.js';
 import { batchRowsOf } from '../column/gather.js';
@@ -39,7 +41,7 @@ export function* passingRows(scope: Scope, frame: Frame, conditions: readonly Co
   const { numRows } = frame;
   if (conditions.length === 0 || numRows === 0) return undefined;
   const columns = conditions.map(({ field }) => findColumn(frame.columns, field.name, 'the table'));
-  const step = batchRowsOf(scope, columns);
+  const step = batchRowsOf(scope, columns) * lightStepBatches(scope);
   const scratch = scope.child();
   let ptr = 0;
   let total = 0;

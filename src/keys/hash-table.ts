@@ -12,12 +12,11 @@ const SMALL_LOAD = 1;
 const LARGE_LOAD = 2;
 const SMALL_KEYS = 2 ** 15;
 const CACHED_KEYS = 2 ** 18;
-const PLENTY_BYTES = 2 ** 27;
 
 /** An empty hash table with room for `capacity` distinct keys. assembly/keys/hash-table.ts draws it. */
 export function* createTable(scope: Scope, { width, seed }: KeyLayout, capacity: number): Work<Ptr> {
   const { kernels } = scope;
-  const isSmall = capacity <= (scope.budget.fits(PLENTY_BYTES) ? CACHED_KEYS : SMALL_KEYS);
+  const isSmall = capacity <= (scope.budget.hasPlenty ? CACHED_KEYS : SMALL_KEYS);
   const buckets = Math.ceil((capacity + 1) / (isSmall ? SMALL_LOAD : LARGE_LOAD));
   const table = scope.alloc(kernels.tableBytes(width, buckets, capacity));
   yield* fillBlock(table, kernels.clearedBytes(buckets), 0);

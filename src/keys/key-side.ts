@@ -18,11 +18,13 @@ export interface KeySide {
   readonly chunks: number;
 }
 
-export function keySideOf(columns: readonly FrameColumn[]): KeySide {
+/** `factor`, a power of two, makes the chunks that many times as long. */
+export function keySideOf(columns: readonly FrameColumn[], factor = 1): KeySide {
   const rows = columns[0].length;
   const rowBytes = columns.reduce((total, { base }) => total + base.rowBytes, 0);
   let chunkRows = CHUNK_ROWS;
   while (chunkRows > LEAST_CHUNK_ROWS && chunkRows * rowBytes > CHUNK_BYTES) chunkRows /= 2;
+  chunkRows *= factor;
   return { columns, rows, chunkRows, chunks: Math.ceil(rows / chunkRows) };
 }
 

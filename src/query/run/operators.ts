@@ -1,7 +1,7 @@
 // The operators that need only a few lines, and the table of them all.
 
 import { readFlat } from '../../arithmetic/values.js';
-import { inChunks } from '../../column/feed.js';
+import { inChunks, lightStepBatches } from '../../column/feed.js';
 import type { Sink } from '../../column/frame.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
@@ -18,7 +18,7 @@ import { runSort } from './sort.js';
 
 function* runFilter(
   run: Execution,
-  _: Scope,
+  outer: Scope,
   { input, tests }: Filter,
   sink: Sink,
   hints: readonly KeyHint[],
@@ -33,7 +33,7 @@ function* runFilter(
           : yield* passed.take(scope, trueRows(scope, yield* readFlat(scope, yield* test.evaluate(scope, passed))));
       }
       if (passed.numRows > 0) yield* sink(scope, passed);
-    }),
+    }, lightStepBatches(outer)),
   );
 }
 

@@ -1,6 +1,7 @@
 // Matching gives every row of both sides an id, the same for equal keys. All that follows works on ids alone.
 
 import { fail } from '../../../base/errors.js';
+import { lightStepBatches } from '../../../column/feed.js';
 import type { FrameColumn } from '../../../column/frame-column.js';
 import { forEach } from '../../../engine/run.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
@@ -104,7 +105,7 @@ export function* lookUpKeys(
 ): Work<Ptr> {
   const ids = scope.alloc(keys[0].length * 4);
   const inner = scope.child();
-  yield* findIds(inner, keySideOf(keys), table.layout, nullsEqual, ids, (reader, out) =>
+  yield* findIds(inner, keySideOf(keys, lightStepBatches(scope)), table.layout, nullsEqual, ids, (reader, out) =>
     probeTable(inner, table, reader, out, tracker),
   );
   inner.close();
