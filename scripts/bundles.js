@@ -53,6 +53,20 @@ function licencesOf(inputs) {
   });
 }
 
+/** A chunk has no side effects, so an import of one for those alone is dropped: a user's bundler would warn of it. */
+async function buildForNode() {
+  const { outputFiles } = await build({
+    ...SHARING_CHUNKS,
+    entryPoints: NODE_ENTRIES,
+    outdir: 'dist/node',
+    platform: 'node',
+    packages: 'external',
+    write: false,
+  });
+  mkdirSync('dist/node', { recursive: true });
+  for (const { path, text } of outputFiles) writeFileSync(path, text.replace(/^import "\.\/chunk-\w+\.js";\n/gm, ''));
+}
+
 /** esbuild makes shared chunks only as ES modules, so each is converted afterwards. */
 async function buildCommonJs(platform, options) {
   const outdir = `dist/cjs/${platform}`;
@@ -107,13 +121,7 @@ export async function buildBundles() {
   prepareDeclarations();
   write('dist/cjs/package.json', `${JSON.stringify({ type: 'commonjs', sideEffects: ['./node/worker.node.js'] })}\n`);
   await Promise.all([
-    build({
-      ...SHARING_CHUNKS,
-      entryPoints: NODE_ENTRIES,
-      outdir: 'dist/node',
-      platform: 'node',
-      packages: 'external',
-    }),
+    buildForNode(),
     buildCommonJs('node', { entryPoints: NODE_ENTRIES }),
     buildCommonJs('browser', { entryPoints: ENTRIES, plugins: [keepWorkerStart] }),
   ]);

@@ -12,7 +12,7 @@ import { root } from './project.js';
  */
 const BUDGETS = {
   "export { joinRows } from 'arrow-join'": { browser: 9, worker: 9, upload: 31 },
-  "export { join } from 'arrow-join'": { browser: 67, worker: 63, upload: 76 },
+  "export { join } from 'arrow-join'": { browser: 64, worker: 60, upload: 73 },
   "export * from 'arrow-join'": { browser: 136, worker: 124, upload: 124 },
   "export * from 'arrow-join/query'": { browser: 141, worker: 128, upload: 128 },
   "export * from 'arrow-join/csv'": { browser: 96, worker: 87, upload: 87 },
@@ -68,6 +68,12 @@ test('a program that imports only join holds nothing of the ordered joins, their
   };
   assert.equal(await filesOf('join'), []);
   assert.not.equal(await filesOf('joinAsOf'), []);
+});
+
+test('a bundler for Node has nothing to warn of', async () => {
+  const stdin = { contents: "export { join } from 'arrow-join'", resolveDir: root };
+  const { warnings } = await build({ stdin, bundle: true, write: false, format: 'esm', platform: 'node' });
+  assert.equal(warnings, []);
 });
 
 test.run();
