@@ -2,7 +2,7 @@
 import { barChart } from '../support/chart.js';
 import { FLOOR, OURS, PEERS, RECYCLED, VIEWS } from '../support/engines.js';
 import { HAVE_PEERS, scaler } from '../support/isolate.js';
-import { figure, geometricMean, ratio } from '../support/measure.js';
+import { acrossPasses, enginesOf, figure, geometricMean, PASSES, ratio } from '../support/measure.js';
 import { timeWorkload } from '../support/time-workload.js';
 import { BASIC } from '../workloads/basic.js';
 import { H2O } from '../workloads/h2o.js';
@@ -38,15 +38,15 @@ const GROUPS = {
 };
 
 function section(title, results, columns, ours) {
-  const ratioOf = (times, column) => times[column.rival] / times[column.ours];
+  const ratioOf = (passes, column) => acrossPasses(passes, (times) => times[column.rival] / times[column.ours]);
   const cell = (value) => (Number.isNaN(value) ? 'failed' : value < 1 ? `**${ratio(value)}**` : ratio(value));
   const means = columns.map((column) =>
-    geometricMean(results.map(({ times }) => ratioOf(times, column)).filter(Boolean)),
+    geometricMean(results.map(({ passes }) => ratioOf(passes, column)).filter(Boolean)),
   );
-  const rows = results.map(({ name, times }) => [
+  const rows = results.map(({ name, passes }) => [
     name,
-    ...ours.map((engine) => figure(times[engine])),
-    ...columns.map((column) => cell(ratioOf(times, column))),
+    ...ours.map((engine) => figure(acrossPasses(passes, (times) => times[engine]))),
+    ...columns.map((column) => cell(ratioOf(passes, column))),
   ]);
   return {
     title,
@@ -65,12 +65,18 @@ export default async function joins({ scale, only = '' }) {
     const columns = all.filter(({ rival }) => HAVE_PEERS || !PEERS.includes(rival));
     const ours = workloads === SMALL ? [OURS] : [OURS, RECYCLED];
     const engines = [...new Set([...ours, ...columns.flatMap((column) => [column.ours, column.rival])])];
-    const results = [];
-    for (const [name, make] of Object.entries(workloads)) {
-      if (!title.includes(only) && !name.includes(only)) continue;
-      const times = await timeWorkload(() => make(scaler(scale)), engines);
-      console.error(`${name}: ${engines.map((who) => `${who} ${figure(times[who] ?? NaN)}`).join(', ')}`);
-      results.push({ name, times });
+    const names = Object.keys(workloads).filter((name) => title.includes(only) || name.includes(only));
+    const results = names.map((name) => ({ name, passes: [] }));
+    for (let pass = 0; pass < (workloads === BASIC && scale === 1 ? PASSES : 1); pass++) {
+      for (const { name, passes } of results) {
+        const times = await timeWorkload(() => workloads[name](scaler(scale)), enginesOf(pass, engines));
+        console.error(
+          `${name}: ${Object.entries(times)
+            .map(([who, ms]) => `${who} ${figure(ms)}`)
+            .join(', ')}`,
+        );
+        passes.push(times);
+      }
     }
     if (results.length === 0) continue;
     const { bars, ...table } = section(title, results, columns, ours);

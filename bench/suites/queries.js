@@ -9,7 +9,7 @@ import { openDataset, writeParquet } from 'arrow-join/parquet';
 import { openDuckDb } from '../peers/duckdb.js';
 import { QUERY_PEERS } from '../peers/queries.js';
 import { HAVE_PEERS } from '../support/isolate.js';
-import { figure, geometricMean, measure, median, ratio } from '../support/measure.js';
+import { acrossPasses, enginesOf, figure, geometricMean, measure, median, PASSES, ratio } from '../support/measure.js';
 import { measureApart } from '../support/remote.js';
 import { digestRows, JOBS, joinOrders, SPELT, spell } from '../workloads/queries.js';
 import { tpchTables } from '../workloads/tpch.js';
@@ -48,13 +48,21 @@ export async function loadEngine(engine, setting) {
 }
 
 async function besidePeers(title, jobs, rivals, setting) {
-  const rows = [];
-  for (const job of jobs) {
-    const times = await measureApart(import.meta.url, 'loadEngine', [OURS, ...rivals], { job, ...setting });
-    const gains = rivals.map((name) => (name in OWN_COLUMNS ? times[OURS] / times[name] : times[name] / times[OURS]));
-    rows.push([JOBS[job].title, times[OURS], ...gains]);
-    console.error(job, JSON.stringify(times));
+  const results = jobs.map((job) => ({ job, passes: [] }));
+  for (let pass = 0; pass < (setting.scale === 1 ? PASSES : 1); pass++) {
+    for (const { job, passes } of results) {
+      passes.push(
+        await measureApart(import.meta.url, 'loadEngine', enginesOf(pass, [OURS, ...rivals]), { job, ...setting }),
+      );
+      console.error(job, JSON.stringify(passes.at(-1)));
+    }
   }
+  const gainOver = (name) => (times) => (name in OWN_COLUMNS ? times[OURS] / times[name] : times[name] / times[OURS]);
+  const rows = results.map(({ job, passes }) => [
+    JOBS[job].title,
+    acrossPasses(passes, (times) => times[OURS]),
+    ...rivals.map((name) => acrossPasses(passes, gainOver(name))),
+  ]);
   const means = rivals.map((_, i) => `**${ratio(geometricMean(rows.map((row) => row[i + 2])))}**`);
   return {
     title,
@@ -105,9 +113,10 @@ export default async function queries({ scale, only = '' }) {
       besidePeers('From tables in memory', jobs, [...(HAVE_PEERS ? Object.keys(QUERY_PEERS) : []), TENTH], {
         folder,
         tenth,
+        scale,
       }),
     parquet: () =>
-      HAVE_PEERS && besidePeers('From Parquet files', jobs, ['DuckDB', TWO_THREADS], { folder, parquet: true }),
+      HAVE_PEERS && besidePeers('From Parquet files', jobs, ['DuckDB', TWO_THREADS], { folder, scale, parquet: true }),
     spellings: () => spellings(jobs, tables),
   };
   const made = [];

@@ -104,3 +104,19 @@ export async function measure(contenders, { digest, rounds = 5 } = {}) {
   }
   return Object.fromEntries(entries.map(({ name, samples }) => [name, median(samples)]));
 }
+
+/**
+ * How many times a headline table is measured, each time in new processes. A shared machine has slow spells that outlast
+ * all the turns of one workload, and they slow some engines more than others.
+ */
+export const PASSES = 3;
+
+/** The median over passes of a time or a ratio of times, leaving out the passes that lack a contender. */
+export function acrossPasses(passes, figureOf) {
+  return median(passes.map(figureOf).filter(Number.isFinite));
+}
+
+/** The contenders of one pass. Arquero takes seconds for each run, so it is in the first alone. */
+export function enginesOf(pass, engines) {
+  return engines.filter((engine) => pass === 0 || engine !== 'Arquero');
+}
