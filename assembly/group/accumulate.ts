@@ -6,7 +6,7 @@
 //
 // Rows whose bit is clear in `validityPtr` (0 for none) are passed over.
 import { getBit } from '../column/bits';
-import { compareValues, FLOAT, SIGNED } from '../query/compare';
+import { compareValues, FLOAT, SIGNED } from '../keys/order';
 
 /** @inline */
 function isNull(validityPtr: usize, row: u32): bool {

@@ -1,7 +1,7 @@
 // From ids to pairs of row numbers. One side drives, in its own order, and the other is looked up by id.
 //
 //   ids     i32 x rows of the driving side; -1 is a miss
-//   bounds  the other side's groups, as in group.ts. Where its keys are unique there are none: the id is the row.
+//   bounds  the other side's groups, as in group-rows.ts. Where its keys are unique there are none: the id is the row.
 //   marks   a byte for each id, and one before them for -1
 //
 // `least` is 1 where a miss still gives a pair, with -1 for the other side, and 0 where it gives none.

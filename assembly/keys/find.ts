@@ -1,4 +1,4 @@
-// Probe: gives each probe row the id of its key, or -1. build.ts and table.ts draw the tables.
+// Probe: gives each probe row the id of its key, or -1. insert.ts and hash-table.ts draw the tables.
 import {
   BLOCK_ROWS,
   entryOf,

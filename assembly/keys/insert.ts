@@ -1,4 +1,4 @@
-// Build: gives each build row the id of its key. table.ts draws the hash table.
+// Build: gives each build row the id of its key. hash-table.ts draws the hash table.
 //
 //   ids     i32 x rows. Going in, each is its row's number, or -1 for a key that can match nothing, which is skipped.
 //   direct  i32 x (span + 1): the id of each ordinal less `base`, or -1. The last stands for all that are out of range.

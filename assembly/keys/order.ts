@@ -58,6 +58,39 @@ export function compareWide(aPtr: usize, bPtr: usize, width: u32): i32 {
   return 0;
 }
 
+/** How a column's values are stored. Floats are canonical doubles. Any other number is an unsigned integer. */
+export const SIGNED: u32 = 1;
+export const FLOAT: u32 = 2;
+const BYTES: u32 = 3;
+
+/** @inline */
+function wordAt(ptr: usize, width: u32, order: u32): i64 {
+  return order == FLOAT ? floatWord(load<i64>(ptr)) : integerWord(ptr, width, order == SIGNED);
+}
+
+/** -1, 0 or 1, as row `a` of one column is below, equal to or above row `b` of another. @inline */
+export function compareValues(
+  order: u32,
+  width: u32,
+  aPtr: usize,
+  aOffsetsPtr: usize,
+  a: u32,
+  bPtr: usize,
+  bOffsetsPtr: usize,
+  b: u32,
+): i32 {
+  if (order != BYTES && width <= 8) {
+    const first = wordAt(aPtr + a * width, width, order);
+    const second = wordAt(bPtr + b * width, width, order);
+    return i32(first > second) - i32(first < second);
+  }
+  const sign =
+    order == BYTES
+      ? compareBytes(aOffsetsPtr + (a << 2), aPtr, bOffsetsPtr + (b << 2), bPtr)
+      : compareWide(aPtr + a * width, bPtr + b * width, width);
+  return i32(sign > 0) - i32(sign < 0);
+}
+
 /** Writes the words of integers that lie `stride` bytes apart. */
 export function orderIntegers(
   valuesPtr: usize,

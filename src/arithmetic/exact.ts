@@ -76,12 +76,11 @@ export function readIntegers(
   const narrow = width === 8 && !indices ? from : scope.alloc(rows * 8);
   const bits = kernels.narrowIntegers(from, width, signed, indices, rows, narrow);
   if (bits < 64) return { values: narrow, width: 8, bits, constant: false, validity };
-  const values = indices || !signed ? scope.alloc(rows * Math.max(16, width)) : from;
-  if (!signed) kernels.resizeIntegers(narrow, 8, false, rows, values, 16);
+  const wide = Math.max(16, width);
+  const values = signed && !indices ? from : scope.alloc(rows * wide);
+  if (!signed) kernels.resizeIntegers(narrow, 8, false, rows, values, wide);
   else if (indices) scope.kernels.takeValues(from, width, indices, rows, false, values);
-  return signed
-    ? { values, width, bits: width * 8, constant: false, validity }
-    : { values, width: 16, bits, constant: false, validity };
+  return { values, width: wide, bits: signed ? width * 8 : bits, constant: false, validity };
 }
 
 /** The least and the greatest integer that an Int64 or a Decimal stores. */

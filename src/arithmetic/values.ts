@@ -2,7 +2,7 @@
 
 import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
-import { Binary, Bool, type DataType, Float64 } from 'apache-arrow/type';
+import { Binary, type DataType, Float64 } from 'apache-arrow/type';
 import { queryModule } from '#kernels/query';
 import { convertNumbers, offsetsOf } from '../column/cast/cast-column.js';
 import type { Frame } from '../column/frame.js';
@@ -12,7 +12,7 @@ import { flatShape } from '../column/shape.js';
 import { bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
 import { ready, type Work } from '../engine/work.js';
 import { isBytes } from '../keys/layout.js';
-import { canonicalValues, comparedAs } from '../keys/values.js';
+import { canonicalValues, comparedAs, orderOf } from '../keys/values.js';
 import { numericOf, valueType } from '../types/traits.js';
 import { type Numbers, readIntegers } from './exact.js';
 
@@ -82,18 +82,14 @@ export function* readNumbers(scope: Scope, frame: Frame, values: Values): Work<N
 function* computeNumbers(scope: Scope, frame: Frame, values: Values): Work<Numbers> {
   if (values.numbers) return yield* values.numbers(scope, frame);
   const found = yield* (yield* values.evaluate(scope, frame)).decoded(scope);
-  const { float, width, signed } = numericOf(found.type);
-  const [column, indices] = float ? [yield* found.read(scope)] : yield* readUngathered(scope, found);
-  const { validity } = column;
-  if (float)
-    return {
-      values: convertNumbers(scope, column, new Float64()).values,
-      width: 8,
-      bits: 0,
-      constant: false,
-      validity,
-    };
-  const numbers = readIntegers(scope, column.values, width, signed, found.length, validity, indices);
+  const { float, width, signed } = numericOf((yield* found.base.shape()).type);
+  if (float) {
+    const floats = yield* found.read(scope);
+    const doubles = convertNumbers(scope, floats, new Float64()).values;
+    return { values: doubles, width: 8, bits: 0, constant: false, validity: floats.validity };
+  }
+  const [column, indices] = yield* readUngathered(scope, found);
+  const numbers = readIntegers(scope, column.values, width, signed, found.length, column.validity, indices);
   // The next column is then loaded into lines that are still in the cache.
   if (column !== found.base.loaded && column.values !== numbers.values) scope.free(column.values);
   return numbers;
@@ -127,12 +123,6 @@ export function flatColumn(
   return FrameColumn.ofResident(scope, field, column);
 }
 
-/** The orders of assembly/query/compare.ts. */
-const UNSIGNED = 0;
-export const SIGNED = 1;
-const FLOAT = 2;
-const BYTES = 3;
-
 /** A flat column in the form that comparisons take: text and bytes with offsets, and the rest as keys are compared. */
 export function comparableForm(scope: Scope, column: Resident): { order: number; column: Resident } {
   const { name, type } = column.shape;
@@ -142,6 +132,5 @@ export function comparableForm(scope: Scope, column: Resident): { order: number;
   form.validity = column.validity;
   form.values = bytes ? column.values : canonicalValues(scope, column, form.shape.type).values;
   if (bytes) form.offsets = offsetsOf(scope, column);
-  const { float, signed } = numericOf(comparedAs(bytes ? new Bool() : type));
-  return { order: bytes ? BYTES : float ? FLOAT : signed ? SIGNED : UNSIGNED, column: form };
+  return { order: orderOf(form.shape.type), column: form };
 }

@@ -67,8 +67,8 @@ export async function* runStream<T>(
 }
 
 /**
- * Runs a job inside an asynchronous one. A yield resumes every generator around it, which is slow in a deep plan. So this
- * does what the job asks itself, and yields only if the event loop is due a turn or `hasOutput` for the outer driver.
+ * Runs a job inside an asynchronous one. A yield resumes every generator around it, which is slow in a deep plan. So
+ * this does what the job asks itself, and yields only if the event loop is due a turn or `hasOutput` for the outer driver.
  */
 export function* runNested<T>(scope: Scope, work: Work<T>, hasOutput: () => boolean): Work<T> {
   let step = work.next();

@@ -1,4 +1,5 @@
 // Tests one column against one condition, on the bitmaps that assembly/filter/bitmaps.ts describes.
+
 import { Float64, Int32 } from 'apache-arrow/type';
 import { filterModule } from '#kernels/filter';
 import { convertNumbers, offsetsOf } from '../column/cast/cast-column.js';
@@ -7,16 +8,10 @@ import { batchRowsOf } from '../column/gather.js';
 import { Resident } from '../column/resident.js';
 import { at, bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
 import { taskIn, type Work } from '../engine/work.js';
-import { canonicalValues, comparedAs } from '../keys/values.js';
+import { canonicalValues, comparedAs, ORDERS, orderOf } from '../keys/values.js';
 import { familyOf, numericOf } from '../types/traits.js';
 import { planOf, type TestPlan } from './test-plan.js';
 import type { Condition } from './where.js';
-
-/** The orders of assembly/filter/value-set.ts. */
-const SIGNED = 0;
-const UNSIGNED = 1;
-const FLOAT = 2;
-const BYTES = 3;
 
 type PlanFor<Method> = Extract<TestPlan, { method: Method }>;
 
@@ -65,13 +60,13 @@ function* markBySearch(
 ): Work<void> {
   const { points, accepts } = condition.values;
   const pointsPtr = scope.copyOf(plan.points);
-  let [values, offsets, pointOffsets, order, width] = [column.values, 0, 0, BYTES, 0];
+  let [values, offsets, pointOffsets, order, width] = [column.values, 0, 0, ORDERS.bytes, 0];
   if (plan.offsets) [offsets, pointOffsets] = [offsetsOf(scope, column), scope.copyOf(plan.offsets)];
   else {
     const type = comparedAs(column.shape.type);
     const numeric = numericOf(type);
     values = canonicalValues(scope, column, type).values;
-    order = numeric.float ? FLOAT : numeric.signed ? SIGNED : UNSIGNED;
+    order = orderOf(type);
     width = numeric.width;
     if (numeric.float) scope.kernels.canonicalFloats(pointsPtr, points.length, pointsPtr);
   }

@@ -12,9 +12,12 @@ import { KeySet } from './key-set.js';
 
 /** A column is numbered through its base when that has at most this many rows, as the right side of a join often has. */
 const SMALL_BASE_ROWS = 2 ** 16;
-/** The cache of assembly/group/recent-text.ts is not worth clearing for a chunk of fewer rows, and is given up once it misses this share of a chunk. */
+/** The cache of assembly/group/recent-text.ts is not worth clearing for a chunk of fewer rows than this. */
 const CACHED_ROWS = 2 ** 12;
+/** It is given up once it misses this share of a chunk. */
 const MISSED_SHARE = 1 / 2;
+/** Lengths are compared only in a column of at most this many times the rows that are picked from it. */
+const COMPARED_FACTOR = 4;
 
 /** Numbers the values of one column of text or bytes. A null is -1. */
 export class TextNumbers {
@@ -68,23 +71,13 @@ export class TextNumbers {
     const fresh = this.#cache === undefined && rows >= CACHED_ROWS;
     if (fresh) this.#cache = this.#scope.filled(kernels.textCacheBytes(), 0);
     const cache = this.#cache;
-    if (!cache)
-      return yield* this.#lookUp(
-        scope,
-        indices ? yield* take(scope, text, { ptr: indices, rows, padded: false }) : text,
-        ids,
-      );
+    if (!cache) {
+      const picked = indices ? yield* take(scope, text, { ptr: indices, rows, padded: false }) : text;
+      return yield* this.#lookUp(scope, picked, ids);
+    }
     const [offsets, places] = [offsetsOf(scope, text), scope.alloc(rows * 4)];
-    const missed = kernels.recallText(
-      cache,
-      offsets,
-      text.values,
-      kernels.commonLength(offsets, text.length),
-      indices,
-      rows,
-      ids,
-      places,
-    );
+    const size = text.length <= rows * COMPARED_FACTOR ? kernels.commonLength(offsets, text.length) : -1;
+    const missed = kernels.recallText(cache, offsets, text.values, size, indices, rows, ids, places);
     if (missed === 0) return;
     const list = { ptr: places, rows: missed, padded: false };
     if (indices) list.ptr = yield* takeValues(scope, indices, 4, list);

@@ -1,10 +1,11 @@
 // The one definition of when two key values are the same: they are, when these functions give them the same bytes.
+
 import { Type } from 'apache-arrow/enum';
 import { type DataType, Float64, Uint8 } from 'apache-arrow/type';
 import { type Converted, convertNumbers } from '../column/cast/cast-column.js';
 import type { Resident } from '../column/resident.js';
 import type { Scope } from '../engine/scope.js';
-import { valueType } from '../types/traits.js';
+import { layoutOf, numericOf, valueType } from '../types/traits.js';
 
 /** The type in which a column's numbers, times or booleans are compared: its own, but Float64 for any Float. */
 export function comparedAs(columnType: DataType): DataType {
@@ -28,4 +29,14 @@ export function canonicalValues(scope: Scope, column: Resident, type: DataType):
   const values = scope.alloc(column.length * 8);
   scope.kernels.canonicalFloats(converted.values, column.length, values);
   return { values, fits: converted.fits };
+}
+
+/** The ways that values are ordered, as assembly/keys/order.ts numbers them. */
+export const ORDERS = { unsigned: 0, signed: 1, float: 2, bytes: 3 };
+
+/** The order of text or bytes, or of a type that {@link comparedAs} gave. */
+export function orderOf(type: DataType): number {
+  if (layoutOf(type) === 'bytes') return ORDERS.bytes;
+  const { float, signed } = numericOf(type);
+  return float ? ORDERS.float : signed ? ORDERS.signed : ORDERS.unsigned;
 }

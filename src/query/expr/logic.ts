@@ -11,7 +11,6 @@ import {
   isFloat,
   readFlat,
   readFloats,
-  SIGNED,
   type Values,
   validityOf,
 } from '../../arithmetic/values.js';
@@ -24,6 +23,7 @@ import { keepAll, testColumn } from '../../filter/test-column.js';
 import { ValueSet } from '../../filter/value-set.js';
 import { type Condition, readWhere, type Where } from '../../filter/where.js';
 import { isBytes } from '../../keys/layout.js';
+import { ORDERS } from '../../keys/values.js';
 import { familyOf, fitsType, MS_PER_DAY, valueType, withType } from '../../types/traits.js';
 import { comparable } from '../../types/widen.js';
 import { readScaled, scaleOf } from './arithmetic.js';
@@ -131,7 +131,7 @@ function readRescaled(args: readonly Values[], field: Field): ReadSides {
       scope.use(queryModule).resizeIntegers(numbers.values, numbers.width, true, frame.numRows, values, width);
       return { values, validity: numbers.validity };
     });
-    return { order: SIGNED, width, sides };
+    return { order: ORDERS.signed, width, sides };
   };
 }
 

@@ -94,21 +94,18 @@ export class Execution {
   /** An operator's rows, in frames that have just its columns. Whatever it holds is given back when the feed ends. */
   open(plan: Plan, hints: readonly KeyHint[] = []): JoinInput {
     const fields = this.fieldsOf(outputsOf(plan));
-    return {
-      fields,
-      feed: (sink) =>
-        this.#feed(plan, (scope, frame) => runNested(scope, sink(scope, frame.pick(fields)), this.#hasOutput), hints),
-    };
+    const picking =
+      (sink: Sink): Sink =>
+      (scope, frame) =>
+        runNested(scope, sink(scope, frame.pick(fields)), this.#hasOutput);
+    return { fields, feed: (sink) => this.#feed(plan, picking(sink), hints) };
   }
 
   *#feed(plan: Plan, sink: Sink, hints: readonly KeyHint[]): Work<void> {
     const scope = this.scope.step();
     try {
-      yield* runNested(
-        scope,
-        (this.#operators[plan.kind] as Operator<Plan>)(this, scope, plan, sink, hints),
-        this.#hasOutput,
-      );
+      const operator = this.#operators[plan.kind] as Operator<Plan>;
+      yield* runNested(scope, operator(this, scope, plan, sink, hints), this.#hasOutput);
     } finally {
       scope.close();
     }
