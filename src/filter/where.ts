@@ -2,6 +2,7 @@ import type { Field } from 'apache-arrow/schema';
 import { fail, show } from '../base/errors.js';
 import { findColumn } from '../base/names.js';
 import { checkOptions, checkValue, FLAG, OBJECT, type Rule, type Rules } from '../base/options.js';
+import { isNull } from '../column/plain/build-data.js';
 import { kindOf } from '../column/plain/infer.js';
 import type { Scalar } from '../column/plain/scalars.js';
 import { familyOf, layoutOf } from '../types/traits.js';
@@ -43,8 +44,6 @@ const RULES: Rules = { eq: ANY, ne: ANY, in: LIST, notIn: LIST, gt: ANY, gte: AN
 
 /** The tests that count even when they are given `undefined`, so that a missing value never widens a filter. */
 const EQUALITIES = ['eq', 'ne', 'in', 'notIn'];
-
-const isNull = (value: unknown): boolean => value === null || value === undefined;
 
 /** The values that pass every comparison in `tests`. */
 function comparedValues({ name, type }: Field, tests: Tests): ValueSet {

@@ -36,7 +36,8 @@ export function shouldAdopt(key: FrameColumn, other: FrameColumn, merged = false
 
 /** A key that {@link shouldAdopt}, in the type of `other`. A value that does not fit it exactly is TYPE_MISMATCH. */
 export function* adopt(scope: Scope, key: FrameColumn, other: Field): Work<FrameColumn> {
-  const field = new Field(key.name, valueType(other.type), true, isUuid(other) ? uuidMetadata() : undefined);
+  const uuids = isUuid(other);
+  const field = new Field(key.name, valueType(other.type), true, uuids ? uuidMetadata() : undefined);
   const { chunks, starts } = yield* toChunked(scope, key);
   const adopted = [];
   for (const [i, data] of chunks.entries()) {
@@ -46,7 +47,7 @@ export function* adopt(scope: Scope, key: FrameColumn, other: Field): Work<Frame
       if (typeof scalar === 'bigint') return new Date(Number(scalar));
       if (!(scalar instanceof Uint8Array)) return scalar;
       const text = decoder.decode(scalar);
-      return isUuid(other) ? (parseUuid(text) ?? refuse(row, text, field.type)) : text;
+      return uuids ? (parseUuid(text) ?? refuse(row, text, field.type)) : text;
     });
     adopted.push(buildData(values, field.type, refuse));
     yield data.length;

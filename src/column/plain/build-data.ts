@@ -20,7 +20,7 @@ const encoder = new TextEncoder();
 
 /** A property of a plain object, and never one that every object inherits. */
 export function ownValue(object: unknown, key: string): unknown {
-  return object !== null && object !== undefined && Object.hasOwn(object, key) ? (object as never)[key] : undefined;
+  return !isNull(object) && Object.hasOwn(object, key) ? (object as never)[key] : undefined;
 }
 
 export function isNull(value: unknown): value is null | undefined {
