@@ -5,9 +5,9 @@ import { hasNulls } from './arrow/append.js';
 import { Chunked } from './arrow/chunked.js';
 import { load } from './arrow/load.js';
 import { areFew, loadRows } from './arrow/load-rows.js';
-import { type Resident, residentBytes, type Shape } from './resident.js';
+import type { Resident, Shape } from './resident.js';
 import { shapeOf } from './shape.js';
-import type { Indices } from './take.js';
+import { type Indices, take } from './take.js';
 
 /** About the bytes of a null: those of a decimal. */
 const NULL_BYTES = 16;
@@ -42,13 +42,13 @@ function hasNullValues({ name, chunks }: Chunked): boolean {
   );
 }
 
-/** Values that are not gathered until something reads them. */
-export interface Deferred {
+/** What must be known of values that are not in the caller's buffers. */
+export interface ArenaValues {
   readonly length: number;
   readonly bytes: number;
   readonly mayBeNull: boolean;
-  load(scope: Scope): Work<Resident>;
-  loadRows(scope: Scope, indices: Indices): Work<Resident>;
+  /** Left out by a subclass that gathers them when they are first read. */
+  readonly loaded?: Resident;
 }
 
 /** All the values of a column: in the caller's buffers, in the arena, or both. Frames pick their rows from these. */
@@ -57,43 +57,37 @@ export class BaseColumn {
   readonly cache: ColumnCache;
   /** The values outside the arena, if they came from there. */
   readonly chunked: Chunked | undefined;
+  /** The copy in the arena, if there is one yet. */
+  loaded: Resident | undefined;
   /** Owns the copy in the arena. */
-  readonly #home: Scope;
-  readonly #deferred: Deferred | undefined;
-  #resident: Resident | undefined;
+  protected readonly home: Scope;
+  /** How many rows have been loaded one by one. */
+  protected singleRows = 0;
   #mayBeNull: boolean | undefined;
   #bytes: number | undefined;
-  #singleRows = 0;
 
-  /** Deferred values need a `cache` that has their shape. */
-  constructor(home: Scope, values: Chunked | Resident | Deferred, cache?: ColumnCache) {
-    this.#home = home;
+  /** Values in the arena need a `cache` that has their shape. */
+  constructor(home: Scope, values: Chunked | ArenaValues, cache = new ColumnCache(home)) {
+    this.home = home;
     this.length = values.length;
+    this.cache = cache;
     if (values instanceof Chunked) this.chunked = values;
-    else if ('load' in values) {
-      this.#deferred = values;
+    else {
+      this.loaded = values.loaded;
+      this.#bytes = values.bytes;
       this.#mayBeNull = values.mayBeNull;
-    } else this.#resident = values;
-    this.cache = cache ?? new ColumnCache(home, this.#resident?.shape);
+    }
   }
 
   /** About how many bytes a row has. A column with no rows can still be padded with nulls. */
   get rowBytes(): number {
-    this.#bytes ??=
-      this.chunked?.bytes() ?? this.#deferred?.bytes ?? residentBytes(this.#home, this.#resident as Resident);
+    this.#bytes ??= (this.chunked as Chunked).bytes();
     return this.length > 0 ? this.#bytes / this.length : NULL_BYTES;
   }
 
-  /** The copy in the arena, if there is one yet. */
-  get loaded(): Resident | undefined {
-    return this.#resident;
-  }
-
   get mayBeNull(): boolean {
-    if (this.chunked) this.#mayBeNull ??= hasNullValues(this.chunked);
-    if (this.#mayBeNull !== undefined) return this.#mayBeNull;
-    const { validity, shape } = this.#resident as Resident;
-    return validity !== 0 || shape.layout === 'null' || Boolean(shape.dictionary?.values.nullCount);
+    this.#mayBeNull ??= hasNullValues(this.chunked as Chunked);
+    return this.#mayBeNull;
   }
 
   *shape(): Work<Shape> {
@@ -103,20 +97,25 @@ export class BaseColumn {
 
   /** The whole column in the arena. It is copied in on the first call. */
   *resident(): Work<Resident> {
-    this.#resident ??= yield* this.#deferred?.load(this.#home) ??
-      load(this.#home, yield* this.shape(), this.chunked as Chunked);
-    return this.#resident;
+    this.loaded ??= yield* load(this.home, yield* this.shape(), this.chunked as Chunked);
+    return this.loaded;
+  }
+
+  /** A copy of rows [start, end) in the arena. */
+  *loadWindow(scope: Scope, start: number, end: number): Work<Resident> {
+    if (this.chunked) return yield* load(scope, this.cache.shape ?? (yield* this.shape()), this.chunked, start, end);
+    const rows = end - start;
+    return yield* take(scope, yield* this.resident(), { ptr: scope.sequence(rows, start, 1), rows, padded: false });
   }
 
   /** Whether `rows` more are so few, with those read before, that they are quicker to load one by one. */
   isSparse(rows: number): boolean {
-    return !this.#resident && areFew(this.chunked, this.#singleRows + rows, this.length);
+    return !this.loaded && areFew(this.chunked, this.singleRows + rows, this.length);
   }
 
   /** Copies into the arena only the rows at `indices`, which are counted from `start` if they are within a window. */
   *loadRows(scope: Scope, indices: Indices, start?: number): Work<Resident> {
-    if (start === undefined) this.#singleRows += indices.rows;
-    return yield* this.#deferred?.loadRows(scope, indices) ??
-      loadRows(scope, yield* this.shape(), this.chunked as Chunked, indices, start ?? 0);
+    if (start === undefined) this.singleRows += indices.rows;
+    return yield* loadRows(scope, yield* this.shape(), this.chunked as Chunked, indices, start ?? 0);
   }
 }

@@ -1,40 +1,18 @@
-// Joining pieces end to end: resident columns, and the frames that an operator must keep beyond their own lifetime.
+// Keeps the rows of frames that an operator needs beyond their own lifetime.
 
 import type { Data } from 'apache-arrow/data';
 import { type Field, Schema } from 'apache-arrow/schema';
-import { at, bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
+import { at, type Ptr, type Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
+import { ArenaBase, appendResident, canAppendResident } from './arena-column.js';
 import { reserve } from './arrow/append.js';
 import { Chunked, rangeBytes } from './arrow/chunked.js';
-import { BaseColumn, type Deferred } from './base-column.js';
-import { Frame } from './frame.js';
+import type { BaseColumn } from './base-column.js';
+import { Frame, pickFields } from './frame.js';
 import { FrameColumn } from './frame-column.js';
 import { gatherBatches } from './gather.js';
 import { Resident, type Shape } from './resident.js';
 import type { Indices } from './take.js';
-
-/** Appends a flat resident column to another of the same shape, whose blocks `scope` owns. */
-export function appendResident(scope: Scope, to: Resident, from: Resident): void {
-  const { layout, width } = to.shape;
-  const { length } = to;
-  const rows = from.length;
-  if (rows === 0) return;
-  const bytes = layout === 'bytes' ? scope.word(from.offsets, rows) : 0;
-  reserve(scope, to, rows, bytes);
-  if (layout === 'bytes') {
-    scope.copy(to.values + scope.word(to.offsets, length), from.values, bytes);
-    scope.copy(at(to.offsets, length + 1), at(from.offsets, 1), rows * 4);
-    scope.kernels.rebaseOffsets(at(to.offsets, length), rows, 0);
-  } else if (layout === 'bits') scope.kernels.appendBits(from.values, 0, rows, to.values, length, false);
-  else scope.copy(at(to.values, length, width), from.values, rows * width);
-  if (from.validity || to.validity) {
-    const existed = to.validity !== 0;
-    to.validity = scope.grow(to.validity, bitmapBytes(length + rows));
-    if (!existed) scope.fill(to.validity, bitmapBytes(length), 0xff);
-    scope.kernels.appendBits(from.validity, 0, rows, to.validity, length, true);
-  }
-  to.length += rows;
-}
 
 /** Keeps the rows of many frames, and gives them back as one. */
 export interface RowKeeper {
@@ -64,7 +42,7 @@ export class FrameBuffer implements RowKeeper {
     if (frame.numRows === 0) return;
     const { budget } = this.#scope;
     const before = budget.held - this.bytes;
-    for (const { data } of yield* gatherBatches(this.#scope, frame.pick(this.#schema.fields), this.#schema)) {
+    for (const { data } of yield* gatherBatches(this.#scope, pickFields(frame, this.#schema.fields), this.#schema)) {
       for (const [i, column] of data.children.entries()) this.#chunks[i].push(column);
       this.bytes += rangeBytes(data, 0, data.length);
     }
@@ -95,6 +73,48 @@ interface SelectedWindow {
   readonly rows: number;
 }
 
+/** Some rows of a table's column, which are gathered when they are first read. */
+class SelectedBase extends ArenaBase {
+  readonly #selected: FrameColumn;
+  readonly #windows: readonly SelectedWindow[];
+
+  constructor(home: Scope, selected: FrameColumn, windows: readonly SelectedWindow[]) {
+    const { base, length } = selected;
+    super(home, { length, bytes: base.rowBytes * length, mayBeNull: base.mayBeNull }, base.cache);
+    this.#selected = selected;
+    this.#windows = windows;
+  }
+
+  override *resident(): Work<Resident> {
+    const shape = yield* this.shape();
+    this.loaded ??= yield* canAppendResident(shape) ? this.#loadWindows(shape) : this.#selected.read(this.home);
+    return this.loaded;
+  }
+
+  override *loadRows(scope: Scope, indices: Indices): Work<Resident> {
+    this.singleRows += indices.rows;
+    const [{ base, rows }] = (yield* new Frame([this.#selected], this.length).take(scope, indices)).columns;
+    return yield* base.loadRows(scope, rows as Indices, 0);
+  }
+
+  /** Gathers a window at a time, so that the table's other rows are never in the arena all at once. */
+  *#loadWindows(shape: Shape): Work<Resident> {
+    const { field, base, rows: all } = this.#selected;
+    const column = new Resident(shape);
+    reserve(this.home, column, this.length);
+    const scratch = this.home.child();
+    for (const { window, first, rows } of this.#windows) {
+      const ptr = scratch.alloc(rows * 4);
+      scratch.kernels.shiftRows(at((all as Indices).ptr, first), rows, -window[0], ptr);
+      const some = new FrameColumn(field, base, window, { ptr, rows, padded: false });
+      appendResident(this.home, column, yield* some.read(scratch));
+      scratch.close();
+      yield rows;
+    }
+    return column;
+  }
+}
+
 /**
  * Keeps only the numbers of the rows, for frames that are filtered slices of one table, which outlives them.
  * A column is gathered when it is first read, and one that is never read is never touched.
@@ -113,7 +133,7 @@ export class RowSelection implements RowKeeper {
   }
 
   *append(frame: Frame): Work<void> {
-    const { columns, numRows } = frame.pick(this.#fields);
+    const { columns, numRows } = pickFields(frame, this.#fields);
     if (numRows > 0 && columns.length > 0) {
       const scope = this.#scope;
       const { base, rows, window = [0, base.length] } = columns[0];
@@ -129,50 +149,16 @@ export class RowSelection implements RowKeeper {
   }
 
   *frame(): Work<Frame> {
+    const rows: Indices = { ptr: this.#numbers, rows: this.rows, padded: false };
     const columns: FrameColumn[] = [];
     for (const [i, field] of this.#fields.entries()) {
       const base = this.#bases?.[i];
-      columns.push(base ? yield* this.#column(field, base) : FrameColumn.of(this.#scope, new Chunked(field, [])));
+      if (base) {
+        yield* base.shape();
+        const selected = new FrameColumn(field, base, undefined, rows);
+        columns.push(new FrameColumn(field, new SelectedBase(this.#scope, selected, this.#windows)));
+      } else columns.push(FrameColumn.of(this.#scope, new Chunked(field, [])));
     }
     return new Frame(columns, this.rows);
-  }
-
-  *#column(field: Field, base: BaseColumn): Work<FrameColumn> {
-    const shape = yield* base.shape();
-    const all: Indices = { ptr: this.#numbers, rows: this.rows, padded: false };
-    const whole = new FrameColumn(field, base, undefined, all);
-    const deferred: Deferred = {
-      length: this.rows,
-      bytes: base.rowBytes * this.rows,
-      mayBeNull: base.mayBeNull,
-      load: (scope) =>
-        shape.children.length > 0 || shape.layout === 'null'
-          ? whole.read(scope)
-          : this.#load(scope, field, base, shape),
-      *loadRows(scope, indices) {
-        const [{ rows }] = (yield* new Frame([whole], all.rows).take(scope, indices)).columns;
-        return yield* base.loadRows(scope, rows as Indices, 0);
-      },
-    };
-    return new FrameColumn(field, new BaseColumn(this.#scope, deferred, base.cache));
-  }
-
-  /** Gathers a window at a time, so that the table's other rows are never in the arena all at once. */
-  *#load(scope: Scope, field: Field, base: BaseColumn, shape: Shape): Work<Resident> {
-    const column = new Resident(shape);
-    reserve(scope, column, this.rows);
-    const scratch = scope.child();
-    for (const { window, first, rows } of this.#windows) {
-      const ptr = scratch.alloc(rows * 4);
-      scratch.kernels.shiftRows(at(this.#numbers, first), rows, -window[0], ptr);
-      appendResident(
-        scope,
-        column,
-        yield* new FrameColumn(field, base, window, { ptr, rows, padded: false }).read(scratch),
-      );
-      scratch.close();
-      yield rows;
-    }
-    return column;
   }
 }

@@ -1,14 +1,13 @@
 import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
-import { at, bitmapBytes, type Scope } from '../engine/scope.js';
+import type { Scope } from '../engine/scope.js';
 import { ready, type Work } from '../engine/work.js';
 import { withType } from '../types/traits.js';
 import { Chunked } from './arrow/chunked.js';
-import { load } from './arrow/load.js';
 import { areFew } from './arrow/load-rows.js';
 import { BaseColumn, type ColumnCache } from './base-column.js';
-import { type MergedDictionary, Resident, type Shape } from './resident.js';
+import type { MergedDictionary, Resident, Shape } from './resident.js';
 import { codeIndices, type Indices, sliceIndices, take } from './take.js';
 
 /** The key under which a column's cache keeps its dictionary's entries. */
@@ -17,34 +16,6 @@ const ENTRIES = {};
 const WINDOW_ROWS = 2 ** 15;
 /** (least, greatest) before any value has been seen. */
 export const EMPTY_RANGE = BigInt64Array.of(2n ** 63n - 1n, -(2n ** 63n));
-
-/** Rows [start, end) of a resident column, as a copy unless they are all of it. */
-function* copyRows(scope: Scope, from: Resident, start: number, end: number): Work<Resident> {
-  const rows = end - start;
-  if (rows === from.length) return from;
-  const { layout, width } = from.shape;
-  if (layout === 'fixed' || layout === 'codes' || (layout === 'bytes' && rows > 0)) {
-    const copy = new Resident(from.shape);
-    const [first, last] = [start, end].map((row) => (layout === 'bytes' ? scope.word(from.offsets, row) : row * width));
-    copy.length = rows;
-    copy.values = scope.alloc(last - first);
-    scope.copy(copy.values, from.values + first, last - first);
-    if (layout === 'bytes') {
-      copy.offsets = scope.alloc((rows + 1) * 4);
-      scope.setWord(copy.offsets, 0, 0);
-      scope.copy(at(copy.offsets, 1), at(from.offsets, start + 1), rows * 4);
-      scope.kernels.rebaseOffsets(copy.offsets, rows, first);
-    }
-    if (from.validity) {
-      copy.validity = scope.alloc(bitmapBytes(rows));
-      scope.kernels.appendBits(from.validity, start, rows, copy.validity, 0, false);
-    }
-    return copy;
-  }
-  const ptr = scope.alloc(rows * 4);
-  scope.kernels.fillSequence(ptr, rows, start, 1);
-  return yield* take(scope, from, { ptr, rows, padded: false });
-}
 
 /**
  * One column of a {@link Frame}: some rows of a base column, which have not been gathered yet.
@@ -79,9 +50,11 @@ export class FrameColumn {
     return new FrameColumn(chunked.field, new BaseColumn(home, chunked, cache));
   }
 
-  /** A column that is already in the arena. */
-  static ofResident(home: Scope, field: Field, resident: Resident): FrameColumn {
-    return new FrameColumn(field, new BaseColumn(home, resident));
+  /** A column of this one's shape, whose values have been put in the arena. None of them is null. */
+  withValues(home: Scope, loaded: Resident): FrameColumn {
+    const { length } = loaded;
+    const values = { length, bytes: length * this.base.rowBytes, mayBeNull: false, loaded };
+    return new FrameColumn(this.field, new BaseColumn(home, values, this.base.cache));
   }
 
   get name(): string {
@@ -126,13 +99,11 @@ export class FrameColumn {
     }
     const start = window ? window[0] : 0;
     const end = window ? window[1] : base.length;
-    const outside = base.loaded ? undefined : base.chunked;
-    if (outside && rows && areFew(outside, rows.rows, end - start)) return yield* base.loadRows(scope, rows, start);
+    if (rows && !base.loaded && base.chunked && areFew(base.chunked, rows.rows, end - start))
+      return yield* base.loadRows(scope, rows, start);
     const narrow = this.narrowed(scope);
     if (narrow) return yield* narrow.read(scope, maxBytes);
-    const visible = outside
-      ? yield* load(scope, base.cache.shape ?? (yield* base.shape()), outside, start, end)
-      : yield* copyRows(scope, yield* base.resident(), start, end);
+    const visible = (end - start === base.length && base.loaded) || (yield* base.loadWindow(scope, start, end));
     return rows ? yield* take(scope, visible, rows, maxBytes) : visible;
   }
 

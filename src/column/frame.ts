@@ -1,7 +1,7 @@
 import type { Field } from 'apache-arrow/schema';
 import { findColumn } from '../base/names.js';
 import { at, type Scope } from '../engine/scope.js';
-import { task, type Work } from '../engine/work.js';
+import { inSteps, task, type Work } from '../engine/work.js';
 import { Chunked, type Source } from './arrow/chunked.js';
 import { FrameColumn } from './frame-column.js';
 import { type Indices, sliceIndices } from './take.js';
@@ -9,14 +9,9 @@ import { type Indices, sliceIndices } from './take.js';
 /** The rows `outer` of a list of rows `inner`. A -1 in either gives -1. */
 function* composeRows(scope: Scope, inner: Indices, outer: Indices): Work<Indices> {
   const ptr = scope.alloc(outer.rows * 4);
-  for (let row = 0; row < outer.rows; row += STEP_ROWS) {
-    yield task('takeIndices', inner.ptr, at(outer.ptr, row), Math.min(STEP_ROWS, outer.rows - row), at(ptr, row));
-  }
+  yield* inSteps(outer.rows, (row, count) => task('takeIndices', inner.ptr, at(outer.ptr, row), count, at(ptr, row)));
   return { ptr, rows: outer.rows, padded: inner.padded || outer.padded };
 }
-
-/** The row numbers handled between two checks of the limits. */
-const STEP_ROWS = 2 ** 16;
 
 /** Takes each frame that an operator gives. The frame's memory is in `scope`, which closes when the sink returns. */
 export type Sink = (scope: Scope, frame: Frame) => Work<void>;
@@ -49,11 +44,6 @@ export class Frame {
     );
   }
 
-  /** A frame with these fields and no rows. */
-  static empty(home: Scope, fields: readonly Field[], metadata?: Map<string, string>, shapeless?: boolean): Frame {
-    return Frame.of(home, { columns: fields.map((field) => new Chunked(field, [])), numRows: 0, metadata, shapeless });
-  }
-
   get fields(): Field[] {
     return this.columns.map(({ field }) => field);
   }
@@ -61,12 +51,6 @@ export class Frame {
   /** The column called `name`. */
   column(name: string): FrameColumn {
     return findColumn(this.columns, name, 'the table');
-  }
-
-  /** The columns that have the names of `fields`, in their order. */
-  pick(fields: readonly Field[]): Frame {
-    const { columns } = this;
-    return this.withColumns(fields.map(({ name }, i) => (columns[i]?.name === name ? columns[i] : this.column(name))));
   }
 
   /** The same rows with other columns. */
@@ -96,4 +80,20 @@ export class Frame {
     }
     return new Frame(columns, indices.rows, this.metadata);
   }
+}
+
+/** A frame with these fields and no rows. */
+export function emptyFrame(
+  home: Scope,
+  fields: readonly Field[],
+  metadata?: Map<string, string>,
+  shapeless?: boolean,
+): Frame {
+  return Frame.of(home, { columns: fields.map((field) => new Chunked(field, [])), numRows: 0, metadata, shapeless });
+}
+
+/** The columns of `frame` that have the names of `fields`, in their order. */
+export function pickFields(frame: Frame, fields: readonly Field[]): Frame {
+  const { columns } = frame;
+  return frame.withColumns(fields.map(({ name }, i) => (columns[i]?.name === name ? columns[i] : frame.column(name))));
 }

@@ -155,9 +155,7 @@ export function* emitBatches(
 export function* toChunked(scope: Scope, column: FrameColumn): Work<Chunked> {
   const { chunked } = column.base;
   if (chunked?.type.typeId === column.type.typeId && !column.window && !column.rows) return chunked;
-  const { schema, batches } = yield* gatherTable(scope, new Frame([column], column.length));
-  return new Chunked(
-    schema.fields[0],
-    batches.map(({ data }) => data.children[0]),
-  );
+  const batches = yield* gatherBatches(scope, new Frame([column], column.length), new Schema([column.field]));
+  const chunks = batches.map(({ data }) => data.children[0]);
+  return new Chunked(withType(column.field, chunks[0].type), chunks);
 }

@@ -1,9 +1,8 @@
 import { allocFilled } from '../engine/fill.js';
 import { forEach } from '../engine/run.js';
 import { at, type Ptr, type Scope } from '../engine/scope.js';
-import { task, type Work } from '../engine/work.js';
-import { BaseColumn } from './base-column.js';
-import { FrameColumn } from './frame-column.js';
+import { inSteps, task, type Work } from '../engine/work.js';
+import type { FrameColumn } from './frame-column.js';
 import { Resident, type Shape } from './resident.js';
 
 /** The rows handled between two checks of the limits. */
@@ -29,26 +28,18 @@ export function* groupRows(
   wanted: 'rows' | 'places' = 'rows',
 ): Work<Groups> {
   const bounds = at(yield* allocFilled(scope, (count + 2) * 4, 0), 1);
-  for (let row = 0; row < rows; row += STEP_ROWS) {
-    yield task('countIds', at(ids, row), Math.min(STEP_ROWS, rows - row), bounds);
-  }
+  yield* inSteps(rows, (row, some) => task('countIds', at(ids, row), some, bounds));
   const state = scope.filled(8, 0);
   scope.setWord(state, 0, scope.word(bounds));
   scope.setWord(bounds, 0, 0);
-  for (let id = 0; id < count; id += STEP_ROWS) {
-    yield task('accumulateCounts', at(bounds, id + 1), Math.min(STEP_ROWS, count - id), state);
-  }
+  yield* inSteps(count, (id, some) => task('accumulateCounts', at(bounds, id + 1), some, state));
   const out = wanted === 'places' ? ids : scope.alloc(rows * 4);
   const scratch = scope.child();
   for (let row = 0; row < rows; row += STEP_ROWS) {
     const step = Math.min(STEP_ROWS, rows - row);
     const places = wanted === 'places' ? at(out, row) : scratch.alloc(step * 4);
     yield task('placeRows', at(ids, row), step, bounds, places);
-    if (wanted === 'rows') {
-      const numbers = scratch.alloc(step * 4);
-      scope.kernels.fillSequence(numbers, step, row, 1);
-      yield task('scatterValues', numbers, 4, places, step, out);
-    }
+    if (wanted === 'rows') yield task('scatterValues', scratch.sequence(step, row, 1), 4, places, step, out);
     scratch.close();
     yield step;
   }
@@ -75,5 +66,5 @@ export function* loadGrouped(scope: Scope, from: FrameColumn, places: Ptr): Work
   yield* forEach(scope, Math.ceil(from.length / STEP_ROWS), (scratch, step) =>
     scatterStep(scratch, column, from, step * STEP_ROWS, places),
   );
-  return new FrameColumn(from.field, new BaseColumn(scope, column, from.base.cache));
+  return from.withValues(scope, column);
 }

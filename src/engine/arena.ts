@@ -66,9 +66,9 @@ export class Arena {
   readonly memory: WebAssembly.Memory;
   readonly kernels: Kernels;
   /** All of memory. Growth replaces these, so never keep one across an allocation. */
-  buffer: ArrayBufferLike;
-  bytes: Uint8Array;
-  words: Int32Array;
+  buffer!: ArrayBufferLike;
+  bytes!: Uint8Array;
+  words!: Int32Array;
   /** Free blocks by address. Taking the lowest that fits keeps reusing the lines that are in cache. */
   freeBlocks = [{ start: FIRST_ADDRESS, end: LAST_ADDRESS }];
 
@@ -83,6 +83,10 @@ export class Arena {
       cannotStart(error);
     }
     this.kernels = this.use(coreModule);
+    this.#view();
+  }
+
+  #view(): void {
     this.buffer = this.memory.buffer;
     this.bytes = new Uint8Array(this.buffer);
     this.words = new Int32Array(this.buffer);
@@ -121,10 +125,10 @@ export class Arena {
     const free = this.freeBlocks;
     let index = 0;
     while (index < free.length && free[index].start < start) index++;
-    const before = index > 0 && free[index - 1].end === start ? free[index - 1] : undefined;
-    const after = index < free.length && free[index].start === start + size ? free[index] : undefined;
-    if (before && after) before.end = free.splice(index, 1)[0].end;
-    else if (before) before.end += size;
+    // Reading past either end of an array is slow.
+    const before = index > 0 && free[index - 1].end === start && free[index - 1];
+    const after = index < free.length && free[index].start === start + size && free[index];
+    if (before) before.end = after ? free.splice(index, 1)[0].end : start + size;
     else if (after) after.start = start;
     else free.splice(index, 0, { start, end: start + size });
   }
@@ -137,9 +141,7 @@ export class Arena {
     } catch (error) {
       fail('LIMIT_EXCEEDED', `The runtime refused to grow WebAssembly memory to ${needed} bytes.`, error);
     }
-    this.buffer = this.memory.buffer;
-    this.bytes = new Uint8Array(this.buffer);
-    this.words = new Int32Array(this.buffer);
+    this.#view();
   }
 }
 

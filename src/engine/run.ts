@@ -23,7 +23,7 @@ function serve(scope: Scope, request: Task | number): number {
   try {
     return kernel(...(request.args as number[]));
   } catch (error) {
-    return fail('BAD_DATA', `The kernel ${request.kernel} stopped. Was an input changed while it was in use?`, error);
+    return fail('BAD_DATA', 'A kernel stopped. Was an input changed while it was in use?', error);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Budget } from '../base/budget.js';
 import { COPIED_BYTES_PER_WORK } from '../base/deadline.js';
 import type { KernelModule } from '../runtime/compile.js';
-import { type Arena, blockSize, type Kernels } from './arena.js';
+import { type Arena, blockSize, borrowArena, type Kernels } from './arena.js';
 import { recycling } from './result-buffers.js';
 import type { Work } from './work.js';
 
@@ -21,7 +21,8 @@ export interface Workers {
 /** What all the scopes of one call share. */
 export interface Resources {
   readonly budget: Budget;
-  readonly arena: Arena;
+  /** Undefined until one is first needed, so that a call which only waits for I/O never starts WebAssembly. */
+  arena: Arena | undefined;
   readonly workers: Workers | undefined;
 }
 
@@ -62,12 +63,13 @@ export class Scope {
   }
 
   get arena(): Arena {
+    this.#resources.arena ??= borrowArena();
     return this.#resources.arena;
   }
 
   /** The core kernels. A call that may be long is yielded as a task instead. */
   get kernels(): Kernels {
-    return this.#resources.arena.kernels;
+    return this.arena.kernels;
   }
 
   /** The threads that share the arena, if there are any. */
@@ -151,6 +153,13 @@ export class Scope {
   filled(bytes: number, byte: number): Ptr {
     const ptr = this.alloc(bytes);
     this.fill(ptr, bytes, byte);
+    return ptr;
+  }
+
+  /** A block of `count` 32-bit words: `first`, and then each `step` more than the last. */
+  sequence(count: number, first: number, step: number): Ptr {
+    const ptr = this.alloc(count * 4);
+    this.kernels.fillSequence(ptr, count, first, step);
     return ptr;
   }
 

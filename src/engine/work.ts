@@ -38,3 +38,17 @@ export function taskIn<Exports, Name extends keyof Exports & string>(
 ): Task {
   return { module, kernel, args };
 }
+
+/** The rows that a simple kernel handles between two checks of the limits. */
+const STEP_ROWS = 2 ** 15;
+
+/** Runs a kernel over `rows` rows, a step at a time. Returns the sum of its results, if it has any. */
+export function* inSteps(rows: number, taskFor: (start: number, count: number) => Task): Work<number> {
+  let sum = 0;
+  for (let start = 0; start < rows; start += STEP_ROWS) {
+    const count = Math.min(STEP_ROWS, rows - start);
+    sum += yield taskFor(start, count);
+    yield count;
+  }
+  return sum;
+}

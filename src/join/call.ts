@@ -1,7 +1,6 @@
 import { Budget } from '../base/budget.js';
 import { checkOptions, type Rules } from '../base/options.js';
 import { Frame } from '../column/frame.js';
-import { isGuessed } from '../column/plain/adopt.js';
 import type { Uses } from '../column/plain/read-plain.js';
 import { readSource } from '../column/table/source.js';
 import type { TableLike } from '../column/table/table-like.js';
@@ -18,6 +17,9 @@ import { adoptKeys, checkKeyTypes, joinSideOf } from './side.js';
 import type { StoredIndex } from './stored-index.js';
 import { Tracker } from './tracker.js';
 
+/** The options of a call that reads no column but the keys. */
+export const KEYS_ONLY: JoinOptions = { columns: [], coalesce: false };
+
 /** One call of any join function: its checked arguments, its limits, and the steps that they all share. */
 export class JoinCall {
   readonly options: JoinOptions;
@@ -28,9 +30,10 @@ export class JoinCall {
   readonly index: StoredIndex | undefined;
   readonly #right: TableLike | JoinIndex;
 
-  constructor(name: string, right: TableLike | JoinIndex, options: JoinOptions, rules: Rules) {
+  /** The `fixed` options take the place of the caller's. */
+  constructor(name: string, right: TableLike | JoinIndex, options: JoinOptions, rules: Rules, fixed?: JoinOptions) {
     checkOptions(name, options, rules);
-    this.options = { ...options };
+    this.options = { ...options, ...fixed };
     this.budget = new Budget(options);
     this.tracker.timed = Boolean(options?.onStats);
     this.tracker.lap();
@@ -45,7 +48,7 @@ export class JoinCall {
   }
 
   /** Which columns of one side the call uses, given the `other` side if that has been read. */
-  uses(side: 'left' | 'right', other?: JoinSide, keysOnly = false): Uses {
+  uses(side: 'left' | 'right', other?: JoinSide): Uses {
     const { options } = this;
     const isFilter = filtersLeft(options);
     const hidden = side === 'left' && options.coalesce !== false ? other?.keys : undefined;
@@ -53,32 +56,31 @@ export class JoinCall {
     return (name) => {
       others ??= isFilter ? [] : other?.frame.columns.filter((each) => !hidden?.includes(each)).map(({ name }) => name);
       return (
-        this.names[side].includes(name) ||
-        (!keysOnly && !(isFilter && side === 'right') && mayShow(side, name, options, others))
+        this.names[side].includes(name) || (!(isFilter && side === 'right') && mayShow(side, name, options, others))
       );
     };
   }
 
-  *#read(scope: Scope, side: 'left' | 'right', table: TableLike, other?: JoinSide, keysOnly?: boolean): Work<JoinSide> {
+  *#read(scope: Scope, side: 'left' | 'right', table: TableLike, other?: JoinSide): Work<JoinSide> {
     const frame =
       (side === 'right' && this.index?.frameIn(scope)) ||
-      Frame.of(scope, yield* readSource(scope, table, this.uses(side, other, keysOnly)));
+      Frame.of(scope, yield* readSource(scope, table, this.uses(side, other)));
     return joinSideOf(scope, frame, this.names[side], `the ${side} table`);
   }
 
-  readRight(scope: Scope, left?: JoinSide, keysOnly?: boolean): Work<JoinSide> {
-    return this.#read(scope, 'right', this.#right as TableLike, left, keysOnly);
+  readRight(scope: Scope, left?: JoinSide): Work<JoinSide> {
+    return this.#read(scope, 'right', this.#right as TableLike, left);
   }
 
-  /** Reads both sides, and checks their keys against each other. With `keysOnly`, no other column is used. */
-  *readInputs(scope: Scope, table: TableLike, keysOnly = false): Work<[left: JoinSide, right: JoinSide]> {
+  /** Reads both sides, and checks their keys against each other. */
+  *readInputs(scope: Scope, table: TableLike): Work<[left: JoinSide, right: JoinSide]> {
     // The side whose names win a clash is read first.
-    let right = this.options.clash === 'right' ? yield* this.readRight(scope, undefined, keysOnly) : undefined;
-    let left = yield* this.#read(scope, 'left', table, right, keysOnly);
-    right ??= yield* this.readRight(scope, left, keysOnly);
-    const merged = !keysOnly && mergesKeys(this.options);
-    if (left.keys.some(isGuessed)) left = yield* adoptKeys(scope, left, right, merged);
-    if (right.keys.some(isGuessed)) right = yield* adoptKeys(scope, right, left, merged);
+    let right = this.options.clash === 'right' ? yield* this.readRight(scope) : undefined;
+    let left = yield* this.#read(scope, 'left', table, right);
+    right ??= yield* this.readRight(scope, left);
+    const merged = mergesKeys(this.options);
+    left = yield* adoptKeys(scope, left, right, merged);
+    right = yield* adoptKeys(scope, right, left, merged);
     checkKeyTypes(left, right);
     this.tracker.inputRows = left.frame.numRows + (this.index ? 0 : right.frame.numRows);
     this.tracker.lap();

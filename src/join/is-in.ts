@@ -13,7 +13,7 @@ import { bitmapBytes, type Ptr, type Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import { chunkBounds, keySideOf, loadChunk } from '../keys/key-side.js';
 import { familyOf } from '../types/traits.js';
-import { JoinCall } from './call.js';
+import { JoinCall, KEYS_ONLY } from './call.js';
 import type { JoinIndex } from './join-index.js';
 import { type JoinOptions, KEY_RULES } from './options.js';
 
@@ -39,7 +39,7 @@ function* presentKeys(scope: Scope, keys: readonly FrameColumn[]): Work<Ptr> {
 }
 
 function* findMembers(scope: Scope, call: JoinCall, table: TableLike): Work<Data> {
-  const [left, right] = yield* call.readInputs(scope, table, true);
+  const [left, right] = yield* call.readInputs(scope, table);
   const rows = left.frame.numRows;
   scope.budget.addRows(rows);
   const [{ ids }] = yield* call.match(scope, left, right, { ...call.options, how: 'semi' });
@@ -56,6 +56,6 @@ export function isIn(
   set: TableLike | JoinIndex,
   options: Pick<JoinOptions, 'on' | 'leftOn' | 'rightOn' | 'nullsEqual'> & Limits,
 ): Vector<Bool> {
-  const call = new JoinCall('isIn', set, options, KEY_RULES);
+  const call = new JoinCall('isIn', set, options, KEY_RULES, KEYS_ONLY);
   return new Vector([call.open().run((scope) => findMembers(scope, call, table)) as Data<Bool>]);
 }

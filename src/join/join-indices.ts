@@ -1,7 +1,7 @@
 import type { TableLike } from '../column/table/table-like.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
-import { JoinCall } from './call.js';
+import { JoinCall, KEYS_ONLY } from './call.js';
 import type { JoinIndex } from './join-index.js';
 import { countMatches } from './match/id-matches.js';
 import type { Matches } from './match/matches.js';
@@ -12,7 +12,7 @@ import { admitOutput } from './output/joined-table.js';
 const STEP_ROWS = 2 ** 16;
 
 function* findIndices(scope: Scope, call: JoinCall, table: TableLike): Work<{ left: Int32Array; right: Int32Array }> {
-  const [left, right] = yield* call.readInputs(scope, table, true);
+  const [left, right] = yield* call.readInputs(scope, table);
   const parts: Matches[] = [];
   for (const runs of yield* call.match(scope, left, right)) parts.push(yield* countMatches(runs, STEP_ROWS));
   const total = parts.reduce((rows, part) => rows + part.total, 0);
@@ -52,6 +52,6 @@ export function joinIndices(
   right: TableLike | JoinIndex,
   options: JoinOptions,
 ): { left: Int32Array; right: Int32Array } {
-  const call = new JoinCall('joinIndices', right, options, JOIN_RULES);
+  const call = new JoinCall('joinIndices', right, options, JOIN_RULES, KEYS_ONLY);
   return call.open().run((scope) => findIndices(scope, call, left));
 }

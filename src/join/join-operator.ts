@@ -1,6 +1,6 @@
 import type { Field } from 'apache-arrow/schema';
 import type { Sink } from '../column/frame.js';
-import { Frame } from '../column/frame.js';
+import { emptyFrame, type Frame } from '../column/frame.js';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import type { Matcher, Matches } from './match/matches.js';
@@ -8,7 +8,7 @@ import { keepsRight, mergesKeys } from './options.js';
 import { coalesceStreamed } from './output/coalesce.js';
 import type { Output, OutputOptions } from './output/columns.js';
 import { describeOutput, noRows } from './output/columns.js';
-import { JoinedFrames, outputBatchRows } from './output/joined-frames.js';
+import { joinedFrames, outputBatchRows } from './output/joined-frames.js';
 import type { JoinSide } from './side.js';
 import { adoptKeys, checkKeyTypes, joinSideOf } from './side.js';
 /** A join of any kind whose right side is ready, and whose left side arrives a frame at a time. */
@@ -43,7 +43,7 @@ export class JoinOperator {
   *finish(scope: Scope, sink: Sink): Work<void> {
     if (!this.#left || !this.#matcher.unmatched || !keepsRight(this.#options)) return;
     const { fields, metadata, shapeless } = this.#left;
-    const left = yield* this.#leftSide(scope, Frame.empty(scope, fields, metadata, shapeless));
+    const left = yield* this.#leftSide(scope, emptyFrame(scope, fields, metadata, shapeless));
     const output = yield* describeOutput(scope, left, this.#right, this.#options, coalesceStreamed('right'));
     yield* giveFrames(scope, output, yield* this.#matcher.unmatched(scope, outputBatchRows(scope, output)), sink);
   }
@@ -56,10 +56,10 @@ export class JoinOperator {
 
 function* giveFrames(scope: Scope, output: Output, matches: Matches, sink: Sink): Work<void> {
   if (matches.total === 0) return;
-  const frames = yield* JoinedFrames.open(scope, output, matches);
+  const frameOf = yield* joinedFrames(scope, output, matches);
   const step = scope.step();
   for (const span of matches.spans(scope)) {
-    yield* sink(step, yield* frames.frame(step, span));
+    yield* sink(step, yield* frameOf(step, span));
     step.close();
   }
 }

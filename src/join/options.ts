@@ -92,11 +92,13 @@ export function keyNames({ on, leftOn, rightOn }: JoinOptions = {}, indexed?: re
   if (on !== undefined && (leftOn ?? rightOn) !== undefined) {
     fail('INVALID_ARGUMENT', 'Give either "on", or "leftOn" with "rightOn", but not both.');
   }
-  const [leftNames, rightNames] = [on ?? leftOn, rightOn ?? indexed ?? on];
+  const leftNames = on ?? leftOn;
+  const rightNames = rightOn ?? indexed ?? on;
   if (leftNames === undefined || rightNames === undefined) {
     fail('INVALID_ARGUMENT', 'Name the key columns with "on", or with both "leftOn" and "rightOn".');
   }
-  const [left, right] = [listOf(leftNames), listOf(rightNames)];
+  const left = listOf(leftNames);
+  const right = listOf(rightNames);
   if (indexed && (right.length !== indexed.length || right.some((name, i) => name !== indexed[i]))) {
     fail('INVALID_ARGUMENT', `"rightOn" is ${showAll(right)}, but the JoinIndex was built on ${showAll(indexed)}.`);
   }

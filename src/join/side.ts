@@ -1,7 +1,7 @@
-import { Field } from 'apache-arrow/schema';
-import { type DataType, Null } from 'apache-arrow/type';
+import type { DataType } from 'apache-arrow/type';
 import { type ArrowJoinError, fail, show } from '../base/errors.js';
 import { findColumn } from '../base/names.js';
+import { chunkedNulls } from '../column/arrow/chunked.js';
 import { Frame } from '../column/frame.js';
 import type { FrameColumn } from '../column/frame-column.js';
 import { adopt, shouldAdopt } from '../column/plain/adopt.js';
@@ -18,8 +18,13 @@ export interface JoinSide {
 
 /** Finds a frame's key columns. `what` names it, as in "the left table". */
 export function joinSideOf(scope: Scope, input: Frame, keyNames: readonly string[], what: string): JoinSide {
-  const nullField = (name: string): Field => new Field(name, new Null(), true);
-  const frame = input.shapeless ? Frame.empty(scope, [...new Set(keyNames)].map(nullField), undefined, true) : input;
+  const frame = input.shapeless
+    ? Frame.of(scope, {
+        columns: [...new Set(keyNames)].map((name) => chunkedNulls(name)),
+        numRows: 0,
+        shapeless: true,
+      })
+    : input;
   const keys = keyNames.map((name) => findColumn(frame.columns, name, what));
   for (const { name, type } of keys) {
     if (!familyOf(type)) {
@@ -30,7 +35,8 @@ export function joinSideOf(scope: Scope, input: Frame, keyNames: readonly string
 }
 
 function fixFor(left: DataType, right: DataType): string {
-  const [a, b] = [familyOf(left), familyOf(right)];
+  const a = familyOf(left);
+  const b = familyOf(right);
   if (a === 'instant' && b === a) return 'give both a time zone, or neither';
   if (a === b) return 'cast one side so that both are floats or both are decimals';
   const plural = (family: string | undefined): string =>

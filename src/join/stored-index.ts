@@ -6,8 +6,8 @@ import type { Field } from 'apache-arrow/schema';
 import { holdWeakly } from '#platform';
 import type { Budget } from '../base/budget.js';
 import type { Limits } from '../base/limits.js';
+import { residentColumn } from '../column/arena-column.js';
 import { Frame } from '../column/frame.js';
-import { FrameColumn } from '../column/frame-column.js';
 import type { Resident } from '../column/resident.js';
 import { readSource } from '../column/table/source.js';
 import type { TableLike } from '../column/table/table-like.js';
@@ -86,7 +86,7 @@ export class StoredIndex {
 
   /** The rows, for a call that works in `scope`. */
   frameIn(scope: Scope): Frame {
-    const columns = this.#columns.map(([field, resident]) => FrameColumn.ofResident(scope, field, resident));
+    const columns = this.#columns.map(([field, resident]) => residentColumn(scope, field, resident));
     return new Frame(columns, this.numRows, undefined, this.#shapeless);
   }
 

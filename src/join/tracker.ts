@@ -16,20 +16,13 @@ export class Tracker {
   advance: ((rows: number) => void) | undefined;
   #since = 0;
 
-  /** Charges the time since the last lap to `phase`, or to nothing. */
-  lap(phase?: Phase): void {
+  /** Charges the time since the last lap to `phase`, or to nothing. Where steps took turns, a share goes to building. */
+  lap(phase?: Phase, buildShare = 0): void {
     if (!this.timed) return;
     const now = performance.now();
-    if (phase) this.ms[phase] += now - this.#since;
+    const ms = now - this.#since;
+    if (phase) this.ms[phase] += ms * (1 - buildShare);
+    this.ms.build += ms * buildShare;
     this.#since = now;
-  }
-
-  /** Shares the time since the last lap between two phases whose steps took turns. */
-  lapBoth(first: Phase, second: Phase, shareOfFirst: number): void {
-    const before = this.ms[first];
-    this.lap(first);
-    const moved = (this.ms[first] - before) * (1 - shareOfFirst);
-    this.ms[first] -= moved;
-    this.ms[second] += moved;
   }
 }

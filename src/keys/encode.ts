@@ -183,7 +183,5 @@ export function packRecords(scope: Scope, fields: readonly KeyField[], rows: num
 
 /** Records as rows of bytes. */
 export function recordOriginal(scope: Scope, records: Ptr, rows: number, recordWidth: number): Original {
-  const offsets = scope.alloc((rows + 1) * 4);
-  scope.kernels.fillSequence(offsets, rows + 1, 0, recordWidth);
-  return { validity: 0, codes: 0, offsets, bytes: records };
+  return { validity: 0, codes: 0, offsets: scope.sequence(rows + 1, 0, recordWidth), bytes: records };
 }

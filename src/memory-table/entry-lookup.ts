@@ -1,10 +1,12 @@
 // The kernel that merges dictionaries needs the stored entries in WebAssembly memory, where a table keeps nothing.
 // So they are loaded again for each lookup. Where that would make small appends pay again and again for a large
 // dictionary, they are left loaded in an arena of their own, which the garbage collector may take.
+
 import type { Data } from 'apache-arrow/data';
 import { holdWeakly } from '#platform';
 import { append } from '../column/arrow/append.js';
-import { DistinctValues, STEP_ENTRIES } from '../column/distinct-values.js';
+import { DistinctNested } from '../column/distinct-nested.js';
+import { type DistinctValues, STEP_ENTRIES } from '../column/distinct-values.js';
 import { Resident } from '../column/resident.js';
 import { Arena } from '../engine/arena.js';
 import { Context } from '../engine/context.js';
@@ -50,7 +52,7 @@ export class EntryLookup {
     const keep = !isNew || this.#isWorthKeeping(count);
     if (!loaded) {
       const home = keep ? new Context({ maxMemory: Infinity }, new Arena()) : scope.child();
-      loaded = { home, values: new DistinctValues(home) };
+      loaded = { home, values: new DistinctNested(home) };
     }
     const scratch = new Context(scope.budget, loaded.home.arena);
     try {

@@ -214,7 +214,8 @@ const PARAMETERS = ['isSigned', 'bitWidth', 'precision', 'scale', 'unit', 'byteW
  * Null fits anything; a dictionary's id and index width, nullability and the names of list items don't count.
  */
 export function fitsType(actual: DataType, wanted: DataType): boolean {
-  const [a, b] = [actual as AnyType, wanted as AnyType];
+  const a = actual as AnyType;
+  const b = wanted as AnyType;
   if (a === b || a.typeId === Type.Null) return true;
   if (a.typeId !== b.typeId) return false;
   if (a.typeId === Type.Dictionary) return fitsType(a.dictionary, b.dictionary);
@@ -222,7 +223,8 @@ export function fitsType(actual: DataType, wanted: DataType): boolean {
   if (a.typeId === Type.Union && `${a.typeIds}` !== `${b.typeIds}`) return false;
   const members = ({ typeId, children }: DataType): Field[] =>
     (typeId === Type.Map ? children[0].type.children : children) ?? [];
-  const [ours, theirs] = [members(a), members(b)];
+  const ours = members(a);
+  const theirs = members(b);
   return (
     ours.length === theirs.length &&
     ours.every(

@@ -25,8 +25,10 @@ const DECIMAL_DIGITS: readonly (readonly [number, number])[] = [
 
 /** Whether values of two types can be compared: one family, and neither Float with Decimal nor zoned with zoneless. */
 export function comparable(first: DataType, second: DataType): boolean {
-  const [a, b] = [valueType(first), valueType(second)];
-  const [family, other] = [familyOf(a), familyOf(b)];
+  const a = valueType(first);
+  const b = valueType(second);
+  const family = familyOf(a);
+  const other = familyOf(b);
   if (!family || !other) return false;
   if (family === 'null' || other === 'null') return true;
   const has = (typeId: Type): boolean => a.typeId === typeId || b.typeId === typeId;
@@ -61,7 +63,8 @@ function commonNumber(a: AnyType, b: AnyType): DataType | undefined {
  * Times take the finer unit, so a far-off value can still overflow: `castColumn` reports that.
  */
 export function commonType(first: DataType, second: DataType): DataType | undefined {
-  const [a, b] = [first as AnyType, second as AnyType];
+  const a = first as AnyType;
+  const b = second as AnyType;
   if (a.typeId === Type.Dictionary && b.typeId === Type.Dictionary) {
     const values = commonType(a.dictionary, b.dictionary);
     const indices = widthOf(b.indices) > widthOf(a.indices) ? b.indices : a.indices;

@@ -1,6 +1,6 @@
 // Some readers, such as pandas, refuse a dictionary that has a value twice.
 import * as arrow from 'apache-arrow';
-import { collect, join, MemoryTable, toTable } from 'arrow-join';
+import { collect, join, MemoryTable, toRows, toTable } from 'arrow-join';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { tableOf, valuesOf } from '../support/tables.js';
@@ -19,6 +19,19 @@ test('merged dictionaries hold each value once', async () => {
   }
   const joined = join(first, second, { on: 'k', how: 'full' });
   assert.equal([entriesOf(joined), valuesOf(joined, 'k')], [[...'abc'], [...'abc']]);
+});
+
+test('dictionaries of nested values merge with every row as it was, and a memory table keeps each value once', () => {
+  const type = dictionaryOf(new arrow.List(new arrow.Field('item', new arrow.Int32(), true)));
+  const lists = (...values) => toTable({ k: values }, { types: { k: type } });
+  const [first, second] = [lists([1], [2, 3]), lists([2, 3], null, [])];
+  const stored = new MemoryTable();
+  stored.append(first);
+  stored.append(second);
+  for (const table of [toTable([first, second]), stored.snapshot()]) {
+    assert.equal(toRows(table), [...toRows(first), ...toRows(second)]);
+  }
+  assert.is(entriesOf(stored.snapshot()).length, 3);
 });
 
 test.run();

@@ -142,6 +142,35 @@ test('validate checks the whole side, whichever is built, and names the key', ()
   }
 });
 
+test('validate shows a repeated key as toRows does, whatever its type', () => {
+  const dictionary = (type) => new arrow.Dictionary(type, new arrow.Int8());
+  const keys = [
+    ['int64', '9007199254740993'],
+    ['bool', false],
+    ['date', '1969-12-31'],
+    ['decimal(30,2)', '-12345678901234567890.05'],
+    [new arrow.Float16(), 1.5],
+    [new arrow.TimestampNanosecond('UTC'), '2024-02-29T01:02:03.123456789Z'],
+    [new arrow.TimestampSecond(), '+300000-01-01T00:00:00.000'],
+    [new arrow.DurationMicrosecond(), -5],
+    [new arrow.Binary(), 'AP8='],
+    [new arrow.Utf8View(), 'longer than one view'],
+    [dictionary(new arrow.Utf8()), 'é'],
+    [dictionary(new arrow.Decimal(1, 5)), '2.5'],
+  ];
+  for (const [type, value] of keys) {
+    for (const k of [value, null]) {
+      const table = toTable({ k: [k === null ? value : null, k, k] }, { types: { k: type } });
+      const message = `"k" = ${JSON.stringify(k)} in both row 1 and row 2`;
+      assert.throws(
+        () => join(table, table, { on: 'k', validate: '1:m', nullsEqual: true }),
+        (error) => error.message.includes(message),
+        `${type}: ${message}`,
+      );
+    }
+  }
+});
+
 test('an empty array of rows joins as a table of just its keys', () => {
   assertRows(join(people, [], { on: 'id', how: 'left' }), people);
   assertRows(

@@ -63,15 +63,27 @@ function appendBitmap(
 }
 
 /** Gives the column a bitmap with room for `rows` more. */
-function reserveValidity(scope: Scope, column: Resident, rows: number): Ptr {
+export function reserveValidity(scope: Scope, column: Resident, rows: number): Ptr {
   const existed = column.validity !== 0;
   column.validity = scope.grow(column.validity, bitmapBytes(column.length + rows));
   if (!existed) scope.fill(column.validity, bitmapBytes(column.length), 0xff);
   return column.validity;
 }
 
+/** Appends the validity of rows [from, to), some of which may be null. */
+export function appendValidity(scope: Scope, column: Resident, data: Data, from: number, to: number): void {
+  appendBitmap(
+    scope,
+    column,
+    data.nullBitmap,
+    data.offset + from,
+    to - from,
+    reserveValidity(scope, column, to - from),
+  );
+}
+
 /** Appends offsets, and returns the span of bytes or child rows that they cover. */
-function appendOffsets(scope: Scope, column: Resident, data: Data, from: number, to: number): [number, number] {
+export function appendOffsets(scope: Scope, column: Resident, data: Data, from: number, to: number): [number, number] {
   const { name } = column.shape;
   const span = offsetSpan(data, from, to);
   if (span[0] < 0) malformed(name, 'its offsets point outside its buffer');
@@ -112,7 +124,8 @@ function appendViews(scope: Scope, column: Resident, data: Data, from: number, t
   const bytes = scope.kernels.measureViews(views, to - from, validity, length, buffers.length, spans);
   if (bytes < 0) malformed(name, 'a view points outside its buffers');
   buffers.forEach((buffer, i) => {
-    const [start, end] = [scope.word(spans, 2 * i), scope.word(spans, 2 * i + 1)];
+    const start = scope.word(spans, 2 * i);
+    const end = scope.word(spans, 2 * i + 1);
     if (end === 0) return;
     if (end > (buffer?.length ?? 0)) malformed(name, 'a buffer is shorter than its rows need');
     if (viewed) scope.setWord(spans, 2 * i + 1, viewed.push(buffer.subarray(start, end)) - 1);
@@ -202,8 +215,7 @@ export function append(scope: Scope, column: Resident, data: Data | undefined, f
   }
 
   reserve(scope, column, rows);
-  if (nulls)
-    appendBitmap(scope, column, data.nullBitmap, data.offset + from, rows, reserveValidity(scope, column, rows));
+  if (nulls) appendValidity(scope, column, data, from, to);
   else if (column.validity)
     scope.kernels.appendBits(0, 0, rows, reserveValidity(scope, column, rows), column.length, true);
 

@@ -1,6 +1,7 @@
-import type { Data } from 'apache-arrow/data';
-import type { Field } from 'apache-arrow/schema';
+import { Data } from 'apache-arrow/data';
+import { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
+import { Null } from 'apache-arrow/type';
 import { fail, show } from '../../base/errors.js';
 import { MAX_ROWS } from '../../base/limits.js';
 import { recycling } from '../../engine/result-buffers.js';
@@ -40,7 +41,8 @@ export class Chunked {
 
   /** The number of the chunk that holds `row`. */
   chunkAt(row: number): number {
-    let [low, high] = [0, this.chunks.length - 1];
+    let low = 0;
+    let high = this.chunks.length - 1;
     while (low < high) {
       const middle = (low + high + 1) >> 1;
       if (this.starts[middle] <= row) low = middle;
@@ -53,7 +55,8 @@ export class Chunked {
   each(start: number, end: number, visit: (data: Data, from: number, to: number) => void): void {
     const { chunks, starts } = this;
     for (let i = this.chunkAt(start); i < chunks.length && starts[i] < end; i++) {
-      const [from, to] = [Math.max(start, starts[i]), Math.min(end, starts[i + 1])];
+      const from = Math.max(start, starts[i]);
+      const to = Math.min(end, starts[i + 1]);
       if (to > from) visit(chunks[i], from - starts[i], to - starts[i]);
     }
   }
@@ -76,7 +79,8 @@ export function malformed(name: string, problem: string): never {
 
 /** The span of bytes, or of child rows, that rows [from, to) cover. It is empty if the offsets are unusable. */
 export function offsetSpan(data: Data, from: number, to: number): [start: number, end: number] {
-  const [start, end] = [Number(data.valueOffsets?.[from]), Number(data.valueOffsets?.[to])];
+  const start = Number(data.valueOffsets?.[from]);
+  const end = Number(data.valueOffsets?.[to]);
   const limit = (layoutOf(data.type) === 'list' ? data.children[0]?.length : data.values?.byteLength) ?? 0;
   return start >= 0 && start <= end && end <= limit ? [start, end] : [-1, -1];
 }
@@ -134,4 +138,9 @@ export interface Source {
   readonly metadata?: Map<string, string>;
   /** True for an empty array of rows, which has whatever columns it is asked for. */
   readonly shapeless?: boolean;
+}
+
+/** A column of the Null type. It stands in for one that an input does not have, or that the call does not use. */
+export function chunkedNulls(name: string, length = 0): Chunked {
+  return new Chunked(new Field(name, new Null(), true), length > 0 ? [new Data(new Null(), 0, length, length)] : []);
 }

@@ -42,14 +42,16 @@ function copyWords(scope: Scope, to: Resident, from: Chunked, { ptr, rows }: Ind
   const count = to.shape.width / 4;
   reserve(scope, to, rows);
   to.length = rows;
-  const [indices, out] = [scope.words(ptr, rows), scope.words(to.values, rows * count).fill(0)];
+  const indices = scope.words(ptr, rows);
+  const out = scope.words(to.values, rows * count).fill(0);
   for (let i = 0; i < rows; ) {
     if (indices[i] < 0) {
       i++;
       continue;
     }
     const chunk = from.chunkAt(first + indices[i]);
-    const [start, end] = [from.starts[chunk] - first, from.starts[chunk + 1] - first];
+    const start = from.starts[chunk] - first;
+    const end = from.starts[chunk + 1] - first;
     const words = viewAs(Int32Array, from.chunks[chunk].values, 0, (end - start) * count * 4);
     // The rows that follow in the same chunk go a word at a time: a short loop has many cache misses in flight.
     const last = Math.min(rows, i + RUN_ROWS);

@@ -1,46 +1,38 @@
 import { Data } from 'apache-arrow/data';
 import { Type } from 'apache-arrow/enum';
 import { shared } from '../../engine/result-buffers.js';
-import { bitmapBytes, type Scope } from '../../engine/scope.js';
+import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { isLarge, isView } from '../../types/traits.js';
-import type { Shape } from '../resident.js';
-import { hasNulls } from './append.js';
-import { type Chunked, malformed, offsetSpan } from './chunked.js';
+import { Resident, type Shape } from '../resident.js';
+import { appendOffsets, appendValidity, hasNulls, reserve } from './append.js';
+import type { Chunked } from './chunked.js';
 import { load } from './load.js';
 import { store, storeValidity, viewAs } from './store.js';
 
 /** The offsets checked between two checks of the limits. */
 const STEP_ROWS = 2 ** 16;
 
-function* checkOffsets(scope: Scope, name: string, data: Data, from: number, to: number): Work<void> {
-  const ptr = scope.alloc((Math.min(to - from, STEP_ROWS) + 1) * 4);
+/** Rows [from, to) over the same buffers. Only their validity and their offsets go through the arena. */
+function* view(scope: Scope, shape: Shape, data: Data, from: number, to: number): Work<Data> {
+  const { name, type, layout, width } = shape;
+  const rows = to - from;
+  const checked = new Resident(shape);
+  if (hasNulls(name, data)) appendValidity(scope, checked, data, from, to);
+  const [nullCount, bitmap] = storeValidity(scope, checked.validity, rows);
+  if (layout === 'fixed') {
+    return new Data(type, 0, rows, nullCount, [
+      undefined,
+      viewAs(type.ArrayType, data.values, from * width, rows * width),
+      bitmap,
+    ]);
+  }
+  reserve(scope, checked, Math.min(rows, STEP_ROWS));
   for (let row = from; row < to; row += STEP_ROWS) {
-    const rows = Math.min(STEP_ROWS, to - row);
-    const [start] = offsetSpan(data, row, row + rows);
-    if (start < 0) malformed(name, 'its offsets point outside its buffer');
-    scope.write(ptr, data.valueOffsets, row * 4, (rows + 1) * 4);
-    if (!scope.kernels.rebaseOffsets(ptr, rows, start)) malformed(name, 'its offsets do not ascend');
+    appendOffsets(scope, checked, data, row, Math.min(to, row + STEP_ROWS));
     yield 0;
   }
-}
-
-function* view(scope: Scope, { name, type, layout, width }: Shape, data: Data, from: number, to: number): Work<Data> {
-  const rows = to - from;
-  let validity = 0;
-  if (hasNulls(name, data)) {
-    const firstBit = data.offset + from;
-    const bits = scope.copyOf(data.nullBitmap.subarray(Math.floor(firstBit / 8), bitmapBytes(firstBit + rows)));
-    validity = scope.alloc(bitmapBytes(rows));
-    scope.kernels.appendBits(bits, firstBit % 8, rows, validity, 0, false);
-  }
-  const [nullCount, bitmap] = storeValidity(scope, validity, rows);
-  if (layout === 'bytes') {
-    yield* checkOffsets(scope, name, data, from, to);
-    return new Data(type, 0, rows, nullCount, [data.valueOffsets.subarray(from, to + 1), data.values, bitmap]);
-  }
-  const values = viewAs(type.ArrayType, data.values, from * width, rows * width);
-  return new Data(type, 0, rows, nullCount, [undefined, values, bitmap]);
+  return new Data(type, 0, rows, nullCount, [data.valueOffsets.subarray(from, to + 1), data.values, bitmap]);
 }
 
 function canView({ type, layout, width }: Shape, data: Data, to: number): boolean {

@@ -16,12 +16,11 @@ import {
 } from '../../types/traits.js';
 import { comparable } from '../../types/widen.js';
 import { Chunked } from '../arrow/chunked.js';
-import { load } from '../arrow/load.js';
 import { share } from '../arrow/share.js';
 import { store } from '../arrow/store.js';
+import { FrameColumn } from '../frame-column.js';
 import type { Resident } from '../resident.js';
 import { flatShape, shapeOf } from '../shape.js';
-import { codeIndices, take } from '../take.js';
 
 /** The rows converted between two checks of the limits. */
 const STEP_ROWS = 2 ** 15;
@@ -36,7 +35,8 @@ export interface Converted {
 
 /** Converts a resident column of numbers or times to a comparable `type`. */
 export function convertNumbers(scope: Scope, column: Resident, type: DataType): Converted {
-  const [from, to] = [numericOf(column.shape.type), numericOf(type)];
+  const from = numericOf(column.shape.type);
+  const to = numericOf(type);
   const power = to.scale - from.scale;
   if (power === 0 && from.float === to.float && from.signed === to.signed && from.width === to.width) {
     return { values: column.values, fits: 0 };
@@ -62,15 +62,7 @@ export function convertNumbers(scope: Scope, column: Resident, type: DataType): 
 
 /** The offsets of a resident column of text or bytes. One of fixed size gets them made. */
 export function offsetsOf(scope: Scope, column: Resident): Ptr {
-  if (column.shape.layout === 'bytes') return column.offsets;
-  const offsets = scope.alloc((column.length + 1) * 4);
-  scope.kernels.fillSequence(offsets, column.length + 1, 0, column.shape.width);
-  return offsets;
-}
-
-/** The entries of a dictionary as a column of their own. */
-export function entriesOf(column: Chunked, dictionary: Vector): Chunked {
-  return new Chunked(withType(column.field, valueType(column.type), true), dictionary.data);
+  return column.shape.layout === 'bytes' ? column.offsets : scope.sequence(column.length + 1, 0, column.shape.width);
 }
 
 function convert(scope: Scope, from: Resident, type: DataType): Resident {
@@ -99,7 +91,11 @@ function* castDictionaries(scope: Scope, column: Chunked, type: AnyType): Work<D
       continue;
     }
     if (!cast.has(dictionary)) {
-      const entries = yield* castColumn(scope, entriesOf(column, dictionary), type.dictionary);
+      const entries = yield* convertColumn(
+        scope,
+        new Chunked(withType(column.field, valueType(column.type)), dictionary.data),
+        type.dictionary,
+      );
       cast.set(dictionary, new Vector([yield* share(scope, yield* shapeOf(scope, entries), entries)]));
     }
     const own = dictionaryType(type.dictionary, (data.type as AnyType).indices, type.id);
@@ -108,39 +104,38 @@ function* castDictionaries(scope: Scope, column: Chunked, type: AnyType): Work<D
   return chunks;
 }
 
-/** Whether {@link castColumn} knows the way from one type to another. It neither encodes nor fixes a size. */
-export function castable(from: DataType, to: DataType): boolean {
-  if (fitsType(from, to) || fitsType(valueType(from), to)) return true;
-  if (to.typeId === Type.Dictionary) return from.typeId === Type.Dictionary && castable(valueType(from), valueType(to));
-  return comparable(from, to) && to.typeId !== Type.FixedSizeBinary && to.typeId !== Type.Null;
-}
-
-/** A column with the same values in another type, or TYPE_MISMATCH if any would change. */
-export function* castColumn(scope: Scope, column: Chunked, type: DataType): Work<Chunked> {
+/** A column with the same values in a type that it is {@link castable} to, or TYPE_MISMATCH if any would change. */
+export function* convertColumn(scope: Scope, column: Chunked, type: DataType): Work<Chunked> {
   const field = withType(column.field, type);
   if (fitsType(column.type, type)) return new Chunked(field, column.chunks);
-  if (!castable(column.type, type)) {
-    fail('TYPE_MISMATCH', `Column ${show(column.name)} is ${column.type}, which does not convert to ${type}.`);
-  }
   if (type.typeId === Type.Dictionary)
     return new Chunked(field, yield* castDictionaries(scope, column, type as AnyType));
-
   const outer = scope.child();
-  const shape = yield* shapeOf(outer, column);
-  let entries: Resident | undefined;
-  if (shape.dictionary) {
-    const values = entriesOf(column, shape.dictionary.values);
-    entries = yield* load(outer, yield* shapeOf(outer, values), values);
-  }
-  const chunks: Data[] = [];
   const scratch = outer.child();
+  const whole = FrameColumn.of(outer, column);
+  const chunks: Data[] = [];
   for (let row = 0; row < column.length; row += STEP_ROWS) {
-    let piece = yield* load(scratch, shape, column, row, Math.min(column.length, row + STEP_ROWS));
-    if (entries) piece = yield* take(scratch, entries, codeIndices(scratch, piece));
+    const some = yield* whole.slice(row, Math.min(column.length, row + STEP_ROWS)).decoded(scratch);
+    const piece = yield* some.read(scratch);
     chunks.push(store(scratch, fitsType(piece.shape.type, type) ? piece : convert(scratch, piece, type)));
     scratch.close();
     yield piece.length;
   }
   outer.close();
   return new Chunked(field, chunks);
+}
+
+/** Whether {@link convertColumn} knows the way from one type to another. It neither encodes nor fixes a size. */
+export function castable(from: DataType, to: DataType): boolean {
+  if (fitsType(from, to) || fitsType(valueType(from), to)) return true;
+  if (to.typeId === Type.Dictionary) return from.typeId === Type.Dictionary && castable(valueType(from), valueType(to));
+  return comparable(from, to) && to.typeId !== Type.FixedSizeBinary && to.typeId !== Type.Null;
+}
+
+/** The same as {@link convertColumn} for a type that the caller named, which may be any. */
+export function castColumn(scope: Scope, column: Chunked, type: DataType): Work<Chunked> {
+  if (!castable(column.type, type)) {
+    fail('TYPE_MISMATCH', `Column ${show(column.name)} is ${column.type}, which does not convert to ${type}.`);
+  }
+  return convertColumn(scope, column, type);
 }

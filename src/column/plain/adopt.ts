@@ -3,6 +3,7 @@
 
 import { Type } from 'apache-arrow/enum';
 import { Field } from 'apache-arrow/schema';
+import { Vector } from 'apache-arrow/vector';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { familyOf, valueType } from '../../types/traits.js';
@@ -14,11 +15,9 @@ import { toChunked } from '../gather.js';
 import { buildData, refuseIn } from './build-data.js';
 import { parseUuid } from './parse.js';
 import { guessedFields } from './plain-column.js';
-import { decoder } from './plain-value.js';
-import { scalarAt } from './scalars.js';
 
 /** Whether a column was read from plain values, and has the type that was guessed from them. */
-export function isGuessed({ base }: FrameColumn): boolean {
+function isGuessed({ base }: FrameColumn): boolean {
   return guessedFields.has(base.chunked?.field as Field);
 }
 
@@ -42,12 +41,10 @@ export function* adopt(scope: Scope, key: FrameColumn, other: Field): Work<Frame
   const adopted = [];
   for (const [i, data] of chunks.entries()) {
     const refuse = refuseIn(key.name, starts[i]);
-    const values = Array.from({ length: data.length }, (_, row) => {
-      const scalar = scalarAt(data, row);
-      if (typeof scalar === 'bigint') return new Date(Number(scalar));
-      if (!(scalar instanceof Uint8Array)) return scalar;
-      const text = decoder.decode(scalar);
-      return uuids ? (parseUuid(text) ?? refuse(row, text, field.type)) : text;
+    const values = Array.from(new Vector([data]), (value, row) => {
+      if (value === null) return null;
+      if (uuids) return parseUuid(value) ?? refuse(row, value, field.type);
+      return data.typeId === Type.Timestamp ? new Date(value) : value;
     });
     adopted.push(buildData(values, field.type, refuse));
     yield data.length;

@@ -159,7 +159,8 @@ function listData(values: readonly unknown[], type: AnyType, refuse: Refuse, bui
  * wherever the type was guessed from them. Offsets are 32-bit. `build` makes the children of a nested type.
  */
 export function buildData(values: readonly unknown[], type: DataType, refuse: Refuse, build: Build = buildData): Data {
-  const [layout, family] = [layoutOf(type), familyOf(type)];
+  const layout = layoutOf(type);
+  const family = familyOf(type);
   if (family === 'null') return new Data(type, 0, values.length, values.length);
   if (family === 'bool') return finish(type, values, undefined, bitmapOf(values, false)[1]);
   if (family === 'text') return textData(values, type, refuse);

@@ -1,5 +1,4 @@
 import type { Data } from 'apache-arrow/data';
-import { Type } from 'apache-arrow/enum';
 import { Field } from 'apache-arrow/schema';
 import type { DataType } from 'apache-arrow/type';
 import { MAX_NESTING } from '../../base/limits.js';
@@ -43,7 +42,8 @@ interface Piece {
 /** The values from `from` on, and before `to`, that make one chunk. The first value is of row `firstRow`. */
 function cutPiece(all: ArrayLike<unknown>, from: number, to: number, firstRow: number): Piece {
   const values: unknown[] = new Array(Math.min(to - from, STEP_ROWS));
-  let [count, weight] = [0, 0];
+  let count = 0;
+  let weight = 0;
   for (; count < values.length && weight < STEP_WEIGHT; count++) {
     const value = all[from + count];
     values[count] = value;
@@ -53,31 +53,31 @@ function cutPiece(all: ArrayLike<unknown>, from: number, to: number, firstRow: n
   return { values, firstRow, weight };
 }
 
+/** What decides a column's type: a guess from its values, or a type that the caller named. */
+type TypeSource = Pick<TypeGuess, 'type' | 'isFinal' | 'addAll'>;
+
 /** Turns plain values into a column, a chunk at a time. The chunks count as held by `scope`. */
 export class PlainColumn {
+  /** The values that wait for the type to be known. */
+  protected waiting: Piece[] = [];
   readonly #scope: Scope;
   readonly #name: string;
+  readonly #source: TypeSource;
   readonly #build: Build;
-  /** Undefined where the type was given. */
-  readonly #guess: TypeGuess | undefined;
-  /** Undefined while later values could still change it. */
+  /** Undefined until the first chunk is made. */
   #type: DataType | undefined;
   #length = 0;
-  /** The values that wait for the type to be known. */
-  #waiting: Piece[] = [];
   readonly #chunks: Data[] = [];
 
-  /** A `type` that is given comes with the function that can build it. */
-  constructor(scope: Scope, name: string, type?: DataType, build: Build = buildData) {
-    this.#build = build;
+  constructor(scope: Scope, name: string, source: TypeSource = new TypeGuess(name), build: Build = buildData) {
     this.#scope = scope;
     this.#name = name;
-    this.#type = type;
-    this.#guess = type ? undefined : new TypeGuess(name);
+    this.#source = source;
+    this.#build = build;
   }
 
   get isGuessed(): boolean {
-    return this.#guess !== undefined;
+    return this.#source instanceof TypeGuess;
   }
 
   /** Adds `count` values, from row `firstRow` on. Any rows before it that have not been given are null. */
@@ -85,36 +85,34 @@ export class PlainColumn {
     if (firstRow > this.#length) yield* this.add([], firstRow - this.#length, this.#length);
     for (let from = 0; from < count; from = this.#length - firstRow) {
       const piece = cutPiece(values, from, count, this.#length);
-      this.#guess?.addAll(piece.values, piece.firstRow);
-      if (this.#guess?.isFinal) this.#type ??= this.#guess.type;
+      this.#source.addAll(piece.values, piece.firstRow);
       this.#length += piece.values.length;
-      this.#waiting.push(piece);
+      this.waiting.push(piece);
       yield piece.values.length + piece.weight / ITEM_WEIGHT;
-      if (this.#type && this.#type.typeId !== Type.Dictionary) yield* this.#convert(this.#type);
+      if (this.#source.isFinal) yield* this.#convert();
     }
   }
 
   /** The column, made up to `length` rows with nulls. */
   *finish(length: number): Work<Chunked> {
     yield* this.add([], 0, length);
-    const field = new Field(this.#name, this.#type ?? (this.#guess as TypeGuess).type, true);
-    if (this.#guess) guessedFields.add(field);
-    // A dictionary is made in one piece, so that it holds each value once.
-    if (field.typeId === Type.Dictionary && length > 0) {
-      this.#waiting = [{ values: this.#waiting.flatMap(({ values }) => values), firstRow: 0, weight: 0 }];
-    }
-    yield* this.#convert(field.type);
+    const field = new Field(this.#name, yield* this.#convert(), true);
+    if (this.isGuessed) guessedFields.add(field);
     return new Chunked(field, this.#chunks);
   }
 
-  *#convert(type: DataType): Work<void> {
+  /** Makes chunks of the values that wait, and gives their type. */
+  *#convert(): Work<DataType> {
+    this.#type ??= this.#source.type;
+    const type = this.#type;
     const what = 'Reading plain values';
-    for (const { values, firstRow, weight } of this.#waiting.splice(0)) {
+    for (const { values, firstRow, weight } of this.waiting.splice(0)) {
       if (layoutOf(type) === 'bytes') this.#scope.budget.expect(weight, what);
       const data = this.#build(values, type, refuseIn(this.#name, firstRow));
       this.#scope.hold(Math.ceil(rangeBytes(data, 0, data.length)), what);
       this.#chunks.push(data);
       yield values.length + weight / ITEM_WEIGHT;
     }
+    return type;
   }
 }

@@ -2,14 +2,14 @@
 
 import { Data } from 'apache-arrow/data';
 import { Field } from 'apache-arrow/schema';
-import { type DataType, Null } from 'apache-arrow/type';
+import type { DataType } from 'apache-arrow/type';
 import { fail, show } from '../../base/errors.js';
 import { MAX_COLUMNS, MAX_ROWS } from '../../base/limits.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { adoptType, fitsType, floatType, intType } from '../../types/traits.js';
 import { NO_BYTES } from '../arrow/batches.js';
-import { Chunked, malformed } from '../arrow/chunked.js';
+import { Chunked, chunkedNulls, malformed } from '../arrow/chunked.js';
 import { isVector } from '../table/table-like.js';
 import { checkDensity, kindOf } from './infer.js';
 import { PlainColumn, STEP_ROWS } from './plain-column.js';
@@ -25,11 +25,6 @@ export function checkSize(rows: number, columns: number): void {
   if (rows > MAX_ROWS) fail('LIMIT_EXCEEDED', `An input has ${rows} rows, and the limit is ${MAX_ROWS}.`);
   if (columns > MAX_COLUMNS)
     fail('LIMIT_EXCEEDED', `An input has ${columns} columns, and the limit is ${MAX_COLUMNS}.`);
-}
-
-/** Stands in for a plain column that the call does not use. */
-export function unreadColumn(name: string, length: number): Chunked {
-  return new Chunked(new Field(name, new Null(), true), [new Data(new Null(), 0, length, length)]);
 }
 
 /** The type of a typed array's elements. */
@@ -119,7 +114,8 @@ export function* readRows(
 ): Work<Chunked[]> {
   checkSize(rows.length, 0);
   const properties = new Map<string, Property>();
-  let [found, guessed] = [0, 0];
+  let found = 0;
+  let guessed = 0;
   const find = (name: string): Property => {
     if (!properties.has(name)) {
       checkSize(0, properties.size + 1);
@@ -144,7 +140,7 @@ export function* readRows(
   }
   const columns: Chunked[] = [];
   for (const { name, column } of properties.values()) {
-    columns.push(column ? yield* column.finish(rows.length) : unreadColumn(name, rows.length));
+    columns.push(column ? yield* column.finish(rows.length) : chunkedNulls(name, rows.length));
   }
   return columns;
 }

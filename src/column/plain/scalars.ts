@@ -80,10 +80,18 @@ function bytesAt(data: Data, index: number): Uint8Array {
   return data.variadicBuffers[view.getInt32(8, true)].subarray(start, start + length);
 }
 
+/** The raw units in row `index` of an Int, a Decimal or any kind of time. */
+export function unitsAt({ typeId, values, stride }: Data, index: number): bigint {
+  if (typeId !== Type.Decimal) return BigInt(values[index]);
+  let units = 0n;
+  for (let limb = stride - 1; limb >= 0; limb--) units = (units << 32n) | BigInt(values[index * stride + limb]);
+  return BigInt.asIntN(stride * 32, units);
+}
+
 /** Row `index` of checked `data`, whose type has a family. Bytes are a view of its buffer. */
 export function scalarAt(data: Data, index: number): Scalar {
   if (!isValidAt(data, index)) return null;
-  const { type, values, stride } = data;
+  const { type, values } = data;
   switch (type.typeId) {
     case Type.Dictionary:
       return scalarAt(...entryAt(data, index));
@@ -91,14 +99,9 @@ export function scalarAt(data: Data, index: number): Scalar {
       return bitAt(values, data.offset + index);
     case Type.Float:
       return values.BYTES_PER_ELEMENT === 2 ? uint16ToFloat64(values[index]) : values[index];
-    case Type.Decimal: {
-      let units = 0n;
-      for (let limb = stride - 1; limb >= 0; limb--) units = (units << 32n) | BigInt(values[index * stride + limb]);
-      return BigInt.asIntN(stride * 32, units);
-    }
   }
   const family = familyOf(type);
-  return family === 'text' || family === 'bytes' ? bytesAt(data, index) : BigInt(values[index]);
+  return family === 'text' || family === 'bytes' ? bytesAt(data, index) : unitsAt(data, index);
 }
 
 /** Orders two scalars of one type: null first, numbers by value with NaN last, false before true, bytes by bytes. */

@@ -10,10 +10,10 @@ import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { adoptType, fitsType, withType } from '../../types/traits.js';
 import type { Source } from '../arrow/chunked.js';
-import { Chunked, malformed } from '../arrow/chunked.js';
+import { Chunked, chunkedNulls, malformed } from '../arrow/chunked.js';
 import { kindOf } from '../plain/infer.js';
 import type { PlainColumn } from '../plain/plain-column.js';
-import { checkSize, readColumn, readRows, type Uses, unreadColumn } from '../plain/read-plain.js';
+import { checkSize, readColumn, readRows, type Uses } from '../plain/read-plain.js';
 import { type ArrowLike, adviceFor, isArrow, snapshotOf, type TableLike } from './table-like.js';
 
 /** Readers for the plain columns whose types a caller has named. Each gives undefined for any other column. */
@@ -79,7 +79,7 @@ function* readRecord(scope: Scope, input: object, uses?: Uses, typed?: TypedRead
   for (const [name, values] of entries) {
     const isUnused = Array.isArray(values) && uses?.(name) === false;
     const column = isUnused
-      ? unreadColumn(name, values.length)
+      ? chunkedNulls(name, values.length)
       : yield* typed?.readColumn(name, values) ?? readColumn(scope, name, values);
     const [first = column] = columns;
     if (column.length !== first.length) {

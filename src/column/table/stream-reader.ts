@@ -11,11 +11,11 @@ import { runAsync } from '../../engine/run.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import { fitsType } from '../../types/traits.js';
-import { Chunked } from '../arrow/chunked.js';
+import { Chunked, chunkedNulls } from '../arrow/chunked.js';
 import { ColumnCache } from '../base-column.js';
-import { Frame } from '../frame.js';
+import { emptyFrame, Frame } from '../frame.js';
 import { FrameColumn } from '../frame-column.js';
-import { type Uses, unreadColumn } from '../plain/read-plain.js';
+import type { Uses } from '../plain/read-plain.js';
 import { isArrow, snapshotOf, type TableLike } from './table-like.js';
 import { readSourceAs } from './typed-source.js';
 
@@ -68,7 +68,7 @@ class StreamReader {
       return this.#conform(
         scope,
         field,
-        isUnused ? unreadColumn(field.name, source.numRows) : source.columns[order[i]],
+        isUnused ? chunkedNulls(field.name, source.numRows) : source.columns[order[i]],
       );
     });
     return new Frame(columns, source.numRows, metadata);
@@ -126,7 +126,7 @@ export async function* readFrames(
         scope.close();
       }
     }
-    if (empty) yield { scope, frame: Frame.empty(scope, [], undefined, true) };
+    if (empty) yield { scope, frame: emptyFrame(scope, [], undefined, true) };
   } finally {
     home.close();
   }

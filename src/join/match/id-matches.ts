@@ -82,7 +82,8 @@ function* pairsOf(scope: Scope, { ids: all, keep, groups }: RunIds, { start, end
   const whole = pairs === end - start && (groups?.largest ?? 1) <= 1;
   const padded = keep !== 'hits';
   if (whole && !groups) return { other: { ptr: ids, rows: pairs, padded } };
-  const [own, other] = [scope.alloc(pairs * 4), scope.alloc(pairs * 4)];
+  const own = scope.alloc(pairs * 4);
+  const other = scope.alloc(pairs * 4);
   yield groups
     ? task('expandPairs', ids, end - start, groups.bounds, groups.rows, Number(keep === 'all'), skip, pairs, own, other)
     : task('selectRows', ids, end - start, keep === 'hits', scope.alloc(256), own, other);

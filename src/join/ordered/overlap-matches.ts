@@ -3,9 +3,10 @@
 import { orderedModule } from '#kernels/ordered';
 import { at, type Ptr, type Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
+import { inSteps } from '../../engine/work.js';
 import { sortWords } from '../../sort/sort-words.js';
 import type { Matches, Pairs, Span } from '../match/matches.js';
-import { inSteps, kernel, STEP_ROWS } from './search/steps.js';
+import { kernel, STEP_ROWS } from './search/steps.js';
 
 /** A span covers at most this many batches' worth of left rows, however few of them match. */
 const SPAN_BATCHES = 8;

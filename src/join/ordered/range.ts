@@ -2,7 +2,7 @@
 // A point is an interval that starts where it ends.
 import { fillBlock } from '../../engine/fill.js';
 import { at, type Ptr, type Scope } from '../../engine/scope.js';
-import { task, type Work } from '../../engine/work.js';
+import { inSteps, task, type Work } from '../../engine/work.js';
 import { sortWords } from '../../sort/sort-words.js';
 import { countMatches } from '../match/id-matches.js';
 import type { Matcher, Matches } from '../match/matches.js';
@@ -13,7 +13,7 @@ import { OverlapMatches, type Overlaps } from './overlap-matches.js';
 import { type Axis, allocSearched, placeLeft, placeRight } from './search/axis.js';
 import { type LeftStep, OrderedSide, type Prepared } from './search/ordered-side.js';
 import { type SortedBounds, sortBounds } from './search/sorted-bounds.js';
-import { inSteps, kernel } from './search/steps.js';
+import { kernel } from './search/steps.js';
 
 const NODE_BYTES = 16;
 /** The node that ends after all others and has no row, with its jump before it. */

@@ -6,13 +6,13 @@ import type { Field } from 'apache-arrow/schema';
 import { type DataType, Int32 } from 'apache-arrow/type';
 import { Vector } from 'apache-arrow/vector';
 import { fail, show } from '../../base/errors.js';
+import { residentBase } from '../../column/arena-column.js';
 import { Chunked } from '../../column/arrow/chunked.js';
 import { BaseColumn, ColumnCache } from '../../column/base-column.js';
-import { castColumn } from '../../column/cast/cast-column.js';
+import { convertColumn } from '../../column/cast/cast-column.js';
 import { FrameColumn } from '../../column/frame-column.js';
 import { gatherColumn, toChunked } from '../../column/gather.js';
 import type { MergedDictionary, Shape } from '../../column/resident.js';
-import { Resident } from '../../column/resident.js';
 import { shapeOf } from '../../column/shape.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
@@ -34,7 +34,7 @@ const COALESCED = {};
 
 function* castEntries(home: Scope, column: FrameColumn, type: AnyType): Work<ColumnCache> {
   const shape = yield* column.base.shape();
-  const entries = yield* castColumn(
+  const entries = yield* convertColumn(
     home,
     yield* toChunked(home, (yield* column.entries()) as FrameColumn),
     type.dictionary,
@@ -48,12 +48,16 @@ function* castStreamed(scope: Scope, column: FrameColumn, type: DataType): Work<
   const { base, window, rows, field } = column;
   if (type.typeId === Type.Dictionary && (yield* column.entries())) {
     const cache = yield* base.cache.remember(COALESCED, (home) => castEntries(home, column, type as AnyType));
-    const values =
-      base.chunked ?? Object.assign(new Resident(cache.shape as Shape), base.loaded, { shape: cache.shape });
-    return new FrameColumn(withType(field, type), new BaseColumn(scope, values, cache), window, rows);
+    const recast = base.chunked
+      ? new BaseColumn(scope, base.chunked, cache)
+      : residentBase(scope, { ...(yield* base.resident()), shape: cache.shape as Shape }, cache);
+    return new FrameColumn(withType(field, type), recast, window, rows);
   }
   if (column.type.typeId === type.typeId && fitsType(column.type, type)) return column;
-  return FrameColumn.of(scope, yield* castColumn(scope, yield* toChunked(scope, yield* column.decoded(scope)), type));
+  return FrameColumn.of(
+    scope,
+    yield* convertColumn(scope, yield* toChunked(scope, yield* column.decoded(scope)), type),
+  );
 }
 
 /** For a stream, in which no batch has rows of both sides: only the types must agree. `side` is the one that has rows. */
@@ -73,8 +77,8 @@ function* castOneSide(scope: Scope, column: FrameColumn, type: DataType): Work<C
 /** For a whole join. */
 export function* coalesceWhole(scope: Scope, column: FrameColumn, fallback: FrameColumn): Work<Coalesced> {
   const type = commonKeyType(column.field, fallback.field);
-  const left = yield* castColumn(scope, yield* toChunked(scope, column), type);
-  const right = yield* castColumn(scope, yield* toChunked(scope, fallback), type);
+  const left = yield* convertColumn(scope, yield* toChunked(scope, column), type);
+  const right = yield* convertColumn(scope, yield* toChunked(scope, fallback), type);
   const cache = new ColumnCache(
     scope,
     yield* shapeOf(scope, new Chunked(left.field, [...left.chunks, ...right.chunks])),

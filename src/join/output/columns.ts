@@ -1,13 +1,13 @@
 // Which columns a join gives, and their types.
 
-import { Data } from 'apache-arrow/data';
 import { Type } from 'apache-arrow/enum';
 import { Field, Schema } from 'apache-arrow/schema';
-import { Null, Utf8 } from 'apache-arrow/type';
-import { Chunked } from '../../column/arrow/chunked.js';
+import { Utf8 } from 'apache-arrow/type';
+import { Chunked, chunkedNulls } from '../../column/arrow/chunked.js';
 import { Frame } from '../../column/frame.js';
 import { FrameColumn } from '../../column/frame-column.js';
 import { fieldMetadata, tableMetadata } from '../../column/metadata.js';
+import { buildData, refuseIn } from '../../column/plain/build-data.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
 import type { JoinOptions, NamingOptions } from '../options.js';
@@ -37,11 +37,10 @@ export type OutputOptions = NamingOptions & Pick<JoinOptions, 'how' | 'coalesce'
 
 /** The indicator's values, at 0 for a match, 1 for a left row alone and 2 for a right row alone. */
 function indicatorValues(scope: Scope, name: string): FrameColumn {
-  const buffers = [Int32Array.of(0, 4, 8, 13), new TextEncoder().encode('bothleftright'), new Uint8Array(0)];
   const field = new Field(name, new Utf8(), false);
   return FrameColumn.of(
     scope,
-    new Chunked(field, [new Data(field.type, 0, 3, 0, buffers as Partial<Data['buffers']>)]),
+    new Chunked(field, [buildData(['both', 'left', 'right'], field.type, refuseIn(name, 0))]),
   );
 }
 
@@ -64,8 +63,11 @@ export function chooseColumns(scope: Scope, left: JoinSide, right: JoinSide, opt
   });
   // An empty array of rows has no columns to check a name against.
   const side = left.frame.shapeless ? 'left' : right.frame.shapeless && !filtersLeft(options) ? 'right' : undefined;
-  const nulls = (name: string): FrameColumn => Frame.empty(scope, [new Field(name, new Null(), true)]).columns[0];
-  return pickOutput(all, options.columns, side && ((name) => ({ name, side, column: nulls(name) })));
+  return pickOutput(
+    all,
+    options.columns,
+    side && ((name) => ({ name, side, column: FrameColumn.of(scope, chunkedNulls(name)) })),
+  );
 }
 
 /** Settles the types of the chosen columns. */

@@ -27,71 +27,63 @@ export function canGroupRight({ columns }: Output): boolean {
   );
 }
 
-/** The output of one set of matches. */
-export class JoinedFrames {
-  readonly #output: Output;
-  readonly #matches: Matches;
-  /** The columns that come from the driving side, and from the other, in the output's order. */
-  readonly #driving: Frame;
-  readonly #other: Frame;
-  /** For each output column, which of the two it is in. */
-  readonly #sources: readonly ('driving' | 'other' | 'indicator')[];
+/** Gives the frame of one span of a set of matches. Its row numbers live in `scope`. */
+type FrameOfSpan = (scope: Scope, span: Span) => Work<Frame>;
 
-  private constructor(
-    output: Output,
-    matches: Matches,
-    driving: FrameColumn[],
-    other: FrameColumn[],
-    sources: ('driving' | 'other' | 'indicator')[],
-  ) {
-    this.#output = output;
-    this.#matches = matches;
-    this.#driving = new Frame(driving, 0);
-    this.#other = new Frame(other, 0);
-    this.#sources = sources;
-  }
+/** The output's columns by where their rows come from. The indicator is in neither frame. */
+interface Sources {
+  readonly driving: Frame;
+  readonly other: Frame;
+  /** For each output column, whether it is the next of the driving side's. */
+  readonly drives: readonly boolean[];
+}
 
-  static *open(scope: Scope, output: Output, matches: Matches): Work<JoinedFrames> {
-    const driving: FrameColumn[] = [];
-    const other: FrameColumn[] = [];
-    const sources: ('driving' | 'other' | 'indicator')[] = [];
-    const misses = matches.keep === 'misses';
-    for (const { side, column, fallback } of output.columns) {
-      const driver = side === matches.side ? column : misses ? fallback : undefined;
-      sources.push(side === 'indicator' ? side : driver ? 'driving' : 'other');
-      if (driver) driving.push(driver);
-      else if (side === 'indicator') continue;
-      else if (misses)
-        other.push(FrameColumn.ofResident(scope, column.field, new Resident(yield* column.base.shape())));
-      else other.push(matches.places ? yield* loadGrouped(scope, column, matches.places) : column);
-    }
-    return new JoinedFrames(output, matches, driving, other, sources);
-  }
+/** The rows of the indicator's values that go with the other side's rows. */
+function indicatorRows(scope: Scope, { side, keep }: Matches, { ptr: other, rows }: Indices): Indices {
+  const ptr = scope.sequence(rows, 2, 0);
+  if (side === 'left' || keep !== 'misses') scope.kernels.flagMisses(other, rows, ptr);
+  return { ptr, rows, padded: false };
+}
 
-  /** Copies the other side into the arena, for a caller that will read every column of every span. */
-  *preload(): Work<void> {
-    for (const { base } of this.#other.columns) if (!base.isSparse(this.#matches.total)) yield* base.resident();
-  }
+function* frameOf(
+  scope: Scope,
+  { schema, columns }: Output,
+  matches: Matches,
+  sources: Sources,
+  span: Span,
+): Work<Frame> {
+  const { own, other } = yield* matches.pairs(scope, span);
+  const window = sources.driving.slice(span.start, span.end);
+  const driving = (own ? yield* window.take(scope, own) : window).columns;
+  const others = (yield* sources.other.take(scope, other)).columns;
+  let nextDriving = 0;
+  let nextOther = 0;
+  const joined = columns.map(({ side, column }, i) =>
+    side === 'indicator'
+      ? new FrameColumn(column.field, column.base, undefined, indicatorRows(scope, matches, other))
+      : (sources.drives[i] ? driving[nextDriving++] : others[nextOther++]).withField(schema.fields[i]),
+  );
+  return new Frame(joined, span.pairs, schema.metadata);
+}
 
-  /** The frame of one span. Its row numbers live in `scope`. */
-  *frame(scope: Scope, span: Span): Work<Frame> {
-    const { own, other } = yield* this.#matches.pairs(scope, span);
-    const window = this.#driving.slice(span.start, span.end);
-    const driving = (own ? yield* window.take(scope, own) : window).columns;
-    const others = (yield* this.#other.take(scope, other)).columns;
-    const { schema, columns: choices } = this.#output;
-    let [nextDriving, nextOther] = [0, 0];
-    const columns = this.#sources.map((source, i) => {
-      if (source === 'indicator') return this.#indicator(scope, choices[i].column, other);
-      return (source === 'driving' ? driving[nextDriving++] : others[nextOther++]).withField(schema.fields[i]);
-    });
-    return new Frame(columns, span.pairs, schema.metadata);
+/**
+ * Prepares the output of one set of matches. `readsAll` says that the caller will read every column of every span,
+ * so the other side is copied into the arena now.
+ */
+export function* joinedFrames(scope: Scope, output: Output, matches: Matches, readsAll = false): Work<FrameOfSpan> {
+  const driving: FrameColumn[] = [];
+  const other: FrameColumn[] = [];
+  const drives: boolean[] = [];
+  const misses = matches.keep === 'misses';
+  for (const { side, column, fallback } of output.columns) {
+    const driver = side === matches.side ? column : misses && fallback;
+    drives.push(Boolean(driver));
+    if (driver) driving.push(driver);
+    else if (side === 'indicator') continue;
+    else if (misses) other.push(column.withValues(scope, new Resident(yield* column.base.shape())));
+    else other.push(matches.places ? yield* loadGrouped(scope, column, matches.places) : column);
   }
-
-  #indicator(scope: Scope, { field, base }: FrameColumn, { ptr: other, rows }: Indices): FrameColumn {
-    const ptr = scope.alloc(rows * 4);
-    if (this.#matches.side === 'right' && this.#matches.keep === 'misses') scope.kernels.fillSequence(ptr, rows, 2, 0);
-    else scope.kernels.flagMisses(other, rows, ptr);
-    return new FrameColumn(field, base, undefined, { ptr, rows, padded: false });
-  }
+  if (readsAll) for (const { base } of other) if (!base.isSparse(matches.total)) yield* base.resident();
+  const sources = { driving: new Frame(driving, 0), other: new Frame(other, 0), drives };
+  return (inner, span) => frameOf(inner, output, matches, sources, span);
 }

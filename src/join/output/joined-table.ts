@@ -5,15 +5,16 @@ import type { Budget } from '../../base/budget.js';
 import { fail } from '../../base/errors.js';
 import { MAX_ROWS } from '../../base/limits.js';
 import { makeTable } from '../../column/arrow/batches.js';
+import type { Frame } from '../../column/frame.js';
 import { gatherBatch, gatherBatches } from '../../column/gather.js';
 import type { Shape } from '../../column/resident.js';
 import { forEach } from '../../engine/run.js';
 import type { Scope } from '../../engine/scope.js';
 import type { Work } from '../../engine/work.js';
-import type { Matches, Span } from '../match/matches.js';
+import type { Matches } from '../match/matches.js';
 import type { Output } from './columns.js';
 import { noRows } from './columns.js';
-import { JoinedFrames } from './joined-frames.js';
+import { joinedFrames } from './joined-frames.js';
 
 /** Refuses an output that is too large, before any of it is made. */
 export function admitOutput(budget: Budget, rows: number, leastBytes: number): void {
@@ -39,12 +40,11 @@ function leastBytes({ columns }: Output, { side, total, repeats }: Matches): num
 
 function* gatherSpan(
   scope: Scope,
-  frames: JoinedFrames,
-  span: Span,
+  frame: Work<Frame>,
   schema: Schema,
   onDone: (batches: RecordBatch[]) => void,
 ): Work<void> {
-  onDone(yield* gatherBatches(scope, yield* frames.frame(scope, span), schema));
+  onDone(yield* gatherBatches(scope, yield* frame, schema));
 }
 
 /** The output of each set of matches in turn, as one Table. `onProgress` hears what share of it each step has made. */
@@ -64,12 +64,11 @@ export function* gatherJoin(
   const batches: RecordBatch[] = [];
   for (const matches of parts) {
     if (matches.total === 0) continue;
-    const frames = yield* JoinedFrames.open(scope, output, matches);
-    yield* frames.preload();
+    const frameOf = yield* joinedFrames(scope, output, matches, true);
     const spans = [...matches.spans(scope)];
     const bySpan: RecordBatch[][] = [];
     yield* forEach(scope, spans.length, (scratch, i) =>
-      gatherSpan(scratch, frames, spans[i], schema, (made) => {
+      gatherSpan(scratch, frameOf(scratch, spans[i]), schema, (made) => {
         bySpan[i] = made;
         onProgress?.(spans[i].pairs / total);
       }),

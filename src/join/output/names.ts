@@ -22,40 +22,39 @@ export function nameOutput(
   shown: (index: number) => boolean,
   { suffix = '_right', prefix = '', clash = 'suffix', indicator }: NamingOptions,
 ): OutputName[] {
-  const own = new Set<string>();
-  for (let index = 0; index < right.length; index++) if (shown(index)) own.add(prefix + right[index]);
+  const own = new Set(right.filter((_, index) => shown(index)).map((name) => prefix + name));
   const names: OutputName[] = [];
   const taken = new Set<string>();
-  for (let index = 0; index < left.length; index++) {
-    const name = left[index];
+  const add = (name: string, side: OutputName['side'], index: number): void => {
+    taken.add(name);
+    names.push({ name, side, index });
+  };
+  left.forEach((name, index) => {
     if (clash === 'error' && own.has(name)) {
       fail(
         'INVALID_ARGUMENT',
         `Both sides have a column ${show(name)}, and clash is "error". Rename one, or give a prefix.`,
       );
     }
-    if (clash === 'right' && own.has(name)) continue;
-    taken.add(name);
-    names.push({ name, side: 'left', index });
-  }
-  for (let index = 0; index < right.length; index++) {
-    if (!shown(index)) continue;
-    const wanted = prefix + right[index];
+    if (clash !== 'right' || !own.has(name)) add(name, 'left', index);
+  });
+  right.forEach((given, index) => {
+    if (!shown(index)) return;
+    const wanted = prefix + given;
     const name = taken.has(wanted) ? wanted + suffix : wanted;
     if (taken.has(name) || (name !== wanted && own.has(name))) {
       fail(
         'INVALID_ARGUMENT',
-        `The right's column ${show(right[index])} would become ${show(name)}, which is taken too. Choose another suffix.`,
+        `The right's column ${show(given)} would become ${show(name)}, which is taken too. Choose another suffix.`,
       );
     }
-    taken.add(name);
-    names.push({ name, side: 'right', index });
-  }
+    add(name, 'right', index);
+  });
   if (indicator === undefined) return names;
   if (taken.has(indicator)) {
     fail('INVALID_ARGUMENT', `The indicator ${show(indicator)} has the name of another column. Choose another.`);
   }
-  names.push({ name: indicator, side: 'indicator', index: 0 });
+  add(indicator, 'indicator', 0);
   return names;
 }
 

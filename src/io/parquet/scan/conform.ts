@@ -1,6 +1,8 @@
 // From the columns that a file has to those of the dataset.
+
 import { Type } from 'apache-arrow/enum';
 import type { Field } from 'apache-arrow/schema';
+import { residentBase, residentColumn } from '../../../column/arena-column.js';
 import { appendNulls } from '../../../column/arrow/append.js';
 import { Chunked } from '../../../column/arrow/chunked.js';
 import { castValues } from '../../../column/cast/cast-values.js';
@@ -34,7 +36,7 @@ export function* rangeColumn(scope: Scope, { field, start, step }: RangeIndex, g
   yield* inSteps(column.length, 8, (first, n) =>
     kernel('fillRange', start + (group.firstRow + first) * step, step, n, at(column.values, first, 8)),
   );
-  return FrameColumn.ofResident(scope, field, column);
+  return residentColumn(scope, field, column);
 }
 
 /** Part of a nested column as `field`: with its leaves cast, and with nulls for the members of structs that it lacks. */
@@ -53,7 +55,7 @@ function* conformInside(
   }
   const stored = withType(field, from.shape.type);
   if (!field.type.children || from.shape.layout !== layoutOf(field.type)) {
-    return yield* (yield* castValues(scope, FrameColumn.ofResident(scope, stored, from), field, { fix })).read(scope);
+    return yield* (yield* castValues(scope, residentColumn(scope, stored, from), field, { fix })).read(scope);
   }
   for (const [i, member] of field.type.children.entries()) {
     const place =
@@ -73,5 +75,5 @@ export function* conform(scope: Scope, column: FrameColumn, field: Field, name: 
     return cast.withField(field);
   }
   const whole = yield* conformInside(scope, column.base.loaded, field, column.base.length, fix);
-  return new FrameColumn(field, FrameColumn.ofResident(scope, field, whole).base, column.window, column.rows);
+  return new FrameColumn(field, residentBase(scope, whole), column.window, column.rows);
 }

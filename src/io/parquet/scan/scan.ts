@@ -4,7 +4,7 @@ import { filterModule } from '#kernels/filter';
 import { parquetModule } from '#kernels/parquet';
 import { snappyModule } from '#kernels/snappy';
 import { zstdModule } from '#kernels/zstd';
-import { Frame } from '../../../column/frame.js';
+import { emptyFrame, Frame } from '../../../column/frame.js';
 import { tableMetadata } from '../../../column/metadata.js';
 import type { StreamedFrame } from '../../../column/table/stream-reader.js';
 import { forEach, runAsync } from '../../../engine/run.js';
@@ -120,7 +120,7 @@ export async function* scanParts<T>(
       }
     }
     const last = scope.step();
-    if (empty) yield await runAsync(scope, finish(last, Frame.empty(last, scan.fields, metadata)));
+    if (empty) yield await runAsync(scope, finish(last, emptyFrame(last, scan.fields, metadata)));
   } finally {
     budget.signal?.removeEventListener('abort', cancel);
     fetcher.requests.cancel();

@@ -72,17 +72,27 @@ function* findIds<T>(
   return result;
 }
 
+/** Surveys the build side's keys, and plans. `probeRows` is left out for a table that any number of probes will use. */
+function* openBuild(
+  scope: Scope,
+  keys: readonly FrameColumn[],
+  { nullsEqual = false, strategy }: MatchOptions,
+  tracker: Tracker,
+  probeRows?: number,
+): Work<KeyReader> {
+  const side = keySideOf(keys);
+  const layout = yield* surveyKeys(scope, side, nullsEqual);
+  tracker.plan = planStrategy({ buildRows: side.rows, probeRows, span: layout.ordinal?.span }, strategy);
+  return yield* KeyReader.open(side, layout, nullsEqual);
+}
+
 function* buildOnce(
   scope: Scope,
   keys: readonly FrameColumn[],
   options: MatchOptions,
   tracker: Tracker,
 ): Work<KeyTable> {
-  const { nullsEqual = false, strategy } = options;
-  const side = keySideOf(keys);
-  const layout = yield* surveyKeys(scope, side, nullsEqual);
-  tracker.plan = planStrategy({ buildRows: side.rows, span: layout.ordinal?.span }, strategy);
-  return yield* buildTable(scope, yield* KeyReader.open(side, layout, nullsEqual), tracker);
+  return yield* buildTable(scope, yield* openBuild(scope, keys, options, tracker), tracker);
 }
 
 /** Builds a table that any number of probes can use. */
@@ -131,15 +141,12 @@ function* matchOnce(
   needed: boolean,
   tracker: Tracker,
 ): Work<Matched> {
-  const { nullsEqual = false, strategy } = options;
-  const probeIds = scope.alloc(keys.probe[0].length * 4);
-  const inner = scope.child();
-  const build = keySideOf(keys.build);
   const probe = keySideOf(keys.probe);
-  const layout = yield* surveyKeys(inner, build, nullsEqual);
-  tracker.plan = planStrategy({ buildRows: build.rows, probeRows: probe.rows, span: layout.ordinal?.span }, strategy);
-  const builder = yield* KeyReader.open(build, layout, nullsEqual);
-  const { ids, unique, collided } = yield* findIds(inner, probe, layout, nullsEqual, probeIds, (prober, out) =>
+  const probeIds = scope.alloc(probe.rows * 4);
+  const inner = scope.child();
+  const builder = yield* openBuild(inner, keys.build, options, tracker, probe.rows);
+  const { nullsEqual = false } = options;
+  const { ids, unique, collided } = yield* findIds(inner, probe, builder.layout, nullsEqual, probeIds, (prober, out) =>
     tracker.plan.strategy === 'radix'
       ? joinPartitions(inner, [builder, prober], out, needed, tracker)
       : buildAndProbe(inner, builder, prober, out, tracker),

@@ -5,7 +5,7 @@ import { allocFilled } from '../../../engine/fill.js';
 import type { Ptr, Scope } from '../../../engine/scope.js';
 import { at } from '../../../engine/scope.js';
 import type { Work } from '../../../engine/work.js';
-import { task } from '../../../engine/work.js';
+import { inSteps, task } from '../../../engine/work.js';
 import { filtersLeft, type JoinOptions, keepsRight } from '../../options.js';
 import { planBuild } from '../../plan.js';
 import type { JoinSide } from '../../side.js';
@@ -57,10 +57,9 @@ function* singlePartners(
     scope.free(block);
     return 0;
   }
-  for (let row = 0; row < rows.left; row += STEP_ROWS) {
-    const own = at(ids.left, row);
-    yield task('takeIndices', at(block, 1), own, Math.min(STEP_ROWS, rows.left - row), own);
-  }
+  yield* inSteps(rows.left, (row, count) =>
+    task('takeIndices', at(block, 1), at(ids.left, row), count, at(ids.left, row)),
+  );
   return ids.left;
 }
 

@@ -114,9 +114,12 @@ export function* joinPartitions(
   const probe = yield* partition(inner, readers[1], probeIds, 0, tracker);
   tracker.lap('partition');
 
-  let [repeats, buildMs, allMs] = [0, 0, 0];
+  let repeats = 0;
+  let buildMs = 0;
+  let allMs = 0;
   yield* forEach(inner, build.partitions, function* (scratch, index) {
-    const [buildRows, probeRows] = [sizeOf(scope, build, index), sizeOf(scope, probe, index)];
+    const buildRows = sizeOf(scope, build, index);
+    const probeRows = sizeOf(scope, probe, index);
     const began = performance.now();
     const table = yield* buildPartition(scratch, build, index, buildRows, layout);
     buildMs += performance.now() - began;
@@ -126,7 +129,7 @@ export function* joinPartitions(
     tracker.advance?.((buildRows + probeRows) / 2);
     yield buildRows + probeRows;
   });
-  tracker.lapBoth('build', 'probe', allMs && buildMs / allMs);
+  tracker.lap('probe', allMs && buildMs / allMs);
 
   const originals = yield* keepOriginals(inner, readers[0]);
   const unique = repeats === 0;

@@ -60,7 +60,8 @@ export function* buildTable(scope: Scope, reader: KeyReader, tracker: Tracker): 
   const slots = direct?.ranks ? side.rows : (direct?.span ?? 0);
   const table = yield* direct ? allocFilled(scope, (slots + 1) * 4, 0xff) : createTable(scope, layout, capacity);
   const originals = yield* keepOriginals(scope, reader);
-  let [repeats, refuted] = [0, 0];
+  let repeats = 0;
+  let refuted = 0;
   const scratch = scope.child();
   for (let chunk = 0; chunk < side.chunks; chunk++) {
     const [start, rows] = chunkBounds(side, chunk);

@@ -1,8 +1,9 @@
+import { Vector } from 'apache-arrow/vector';
 import { fail, show } from '../../../base/errors.js';
 import type { FrameColumn } from '../../../column/frame-column.js';
 import { gatherColumn } from '../../../column/gather.js';
 import { plainValue } from '../../../column/plain/plain-value.js';
-import { scalarAt } from '../../../column/plain/scalars.js';
+import { unitsAt } from '../../../column/plain/scalars.js';
 import type { Scope } from '../../../engine/scope.js';
 import type { Work } from '../../../engine/work.js';
 import type { JoinOptions } from '../../options.js';
@@ -17,7 +18,10 @@ export function mustBeUnique({ validate }: JoinOptions, side: 'left' | 'right'):
 function* showKey(scope: Scope, keys: readonly FrameColumn[], row: number): Work<string> {
   const parts: string[] = [];
   for (const column of keys) {
-    const value = scalarAt(yield* gatherColumn(scope, column.slice(row, row + 1)), 0);
+    const data = yield* gatherColumn(scope, yield* column.slice(row, row + 1).decoded(scope));
+    // Arrow's own reader, which every program has, is exact for all but decimals and times.
+    const hasUnits = data.nullCount === 0 && ('scale' in data.type || 'unit' in data.type);
+    const value = hasUnits ? unitsAt(data, 0) : new Vector([data]).get(0);
     parts.push(`${show(column.name)} = ${show(plainValue(value, column.type))}`);
   }
   return parts.join(', ');

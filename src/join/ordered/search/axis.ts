@@ -9,11 +9,11 @@ import { Binary, Int64 } from 'apache-arrow/type';
 import { Resident } from '../../../column/resident.js';
 import { flatShape } from '../../../column/shape.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
-import { type Task, task, type Work } from '../../../engine/work.js';
+import { inSteps, type Task, task, type Work } from '../../../engine/work.js';
 import { leastWord, type WordWidth } from '../../../keys/order.js';
 import { rankRows } from '../../../sort/sort-rows.js';
 import { buildTree, type SearchTree, searchTree } from '../../../sort/tree.js';
-import { inSteps, kernel } from './steps.js';
+import { kernel } from './steps.js';
 import type { Values } from './values.js';
 
 /** The words of a group besides those from its least value to its greatest: two before and two after. */

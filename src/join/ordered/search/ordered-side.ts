@@ -4,7 +4,7 @@ import { findColumn } from '../../../base/names.js';
 import type { FrameColumn } from '../../../column/frame-column.js';
 import { allocFilled } from '../../../engine/fill.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
-import { task, type Work } from '../../../engine/work.js';
+import { inSteps, task, type Work } from '../../../engine/work.js';
 import { keySideOf } from '../../../keys/key-side.js';
 import { familyOf } from '../../../types/traits.js';
 import { indexKeys, lookUpKeys } from '../../match/equal/key-ids.js';
@@ -15,7 +15,7 @@ import { Tracker } from '../../tracker.js';
 import { type Axis, buildAxis, rankLeft } from './axis.js';
 import { type Domain, domainOf } from './domain.js';
 import type { GroupStarts } from './sorted-bounds.js';
-import { inSteps, kernel, STEP_ROWS } from './steps.js';
+import { kernel, STEP_ROWS } from './steps.js';
 import { Misfit, readValues, type Values } from './values.js';
 
 /** What a kind of join makes its index from. */

@@ -1,11 +1,11 @@
 import { allocFilled } from '../../../engine/fill.js';
 import { at, type Ptr, type Scope } from '../../../engine/scope.js';
-import { task, type Work } from '../../../engine/work.js';
+import { inSteps, task, type Work } from '../../../engine/work.js';
 import type { WordWidth } from '../../../keys/order.js';
 import { sortWords } from '../../../sort/sort-words.js';
 import { buildTree, type SearchTree, searchTree } from '../../../sort/tree.js';
 import { type Axis, allocSearched, placeRight } from './axis.js';
-import { inSteps, kernel, STEP_ROWS } from './steps.js';
+import { kernel, STEP_ROWS } from './steps.js';
 import type { Values } from './values.js';
 
 /** How many keys may be far from their cursors before a merge has proved itself: one for each group, within these. */

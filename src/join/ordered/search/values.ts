@@ -3,12 +3,12 @@ import { offsetsOf } from '../../../column/cast/cast-column.js';
 import type { FrameColumn } from '../../../column/frame-column.js';
 import type { Resident } from '../../../column/resident.js';
 import { at, bitmapBytes, type Ptr, type Scope } from '../../../engine/scope.js';
-import { task, type Work } from '../../../engine/work.js';
+import { inSteps, task, type Work } from '../../../engine/work.js';
 import { chunkBounds, keySideOf } from '../../../keys/key-side.js';
 import { canonicalValues, comparedAs } from '../../../keys/values.js';
 import { numericOf } from '../../../types/traits.js';
 import type { Domain } from './domain.js';
-import { inSteps, kernel } from './steps.js';
+import { kernel } from './steps.js';
 
 /** Thrown where a value does not fit its domain exactly. */
 export class Misfit {
