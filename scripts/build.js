@@ -4,7 +4,8 @@ import { rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { buildBundles } from './bundles.js';
 import { prepareCodecs } from './codecs.js';
-import { buildKernels } from './kernels.js';
+import { buildKernels, coreKernelNames } from './kernels.js';
+import { shrink } from './shrink.js';
 
 for (const folder of ['dist', 'src/generated']) rmSync(folder, { recursive: true, force: true });
 await buildKernels();
@@ -15,4 +16,5 @@ try {
 } catch {
   process.exitCode = 1;
 }
+await shrink(await coreKernelNames());
 await buildBundles();

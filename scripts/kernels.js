@@ -6,13 +6,16 @@ import { basename, dirname, join } from 'node:path';
 const CACHE = 'node_modules/.cache/arrow-join';
 const FLAGS = [
   ...['--runtime', 'stub', '--importMemory', '--initialMemory', '1', '--enable', 'simd', '--noAssert'],
-  ...['--optimizeLevel', '3', '--shrinkLevel', '0', '--transform', './scripts/inline.js', '--bindings', 'raw'],
+  ...['--optimizeLevel', '3', '--shrinkLevel', '0', '--runPasses', 'reorder-locals', '--noExportMemory'],
+  ...['--transform', './scripts/inline.js', '--bindings', 'raw'],
   // KERNEL_NAMES=1 keeps the names of functions, for a profiler.
   ...(process.env.KERNEL_NAMES ? ['--debug'] : []),
 ];
 /** The import section that src/runtime/compile.ts rewrites for shared memory. */
 const PLAIN_IMPORTS = '\x02\x0f\x01\x03env\x06memory\x02\x00\x01';
 const DATA_SECTION = 11;
+const CORE = 'assembly/modules/core.ts';
+const SCRIPTS = ['kernels', 'inline', 'short-names', 'shrink'].map((name) => `scripts/${name}.js`);
 
 /** A source file, and every file that it imports. */
 function sourcesOf(path, found = new Set()) {
@@ -28,7 +31,7 @@ function sourcesOf(path, found = new Set()) {
 export function digestOf(entry) {
   const tools = ['assemblyscript', 'binaryen'].map((name) => `node_modules/${name}/package.json`);
   const hash = createHash('sha256').update(FLAGS.join());
-  for (const path of [...sourcesOf(entry), 'scripts/kernels.js', 'scripts/inline.js', ...tools]) {
+  for (const path of [...sourcesOf(entry), ...SCRIPTS, ...tools]) {
     hash.update(`${path}\0${readFileSync(path)}\0`);
   }
   return hash.digest('hex');
@@ -54,7 +57,8 @@ async function compileModule(entry) {
   if (existsSync(`${cached}.wasm`)) return cached;
   const { default: asc } = await import('assemblyscript/asc');
   const draft = `${cached}-${process.pid}`;
-  const { error } = await asc.main([entry, '--outFile', `${draft}.wasm`, ...FLAGS], { stderr: process.stderr });
+  const flags = entry === CORE ? [...FLAGS, '--transform', './scripts/short-names.js'] : FLAGS;
+  const { error } = await asc.main([entry, '--outFile', `${draft}.wasm`, ...flags], { stderr: process.stderr });
   if (error) throw error;
   const bytes = readFileSync(`${draft}.wasm`);
   // Modules share one memory with each other and between threads, so none can have data of its own in it.
@@ -84,4 +88,9 @@ export async function buildKernels() {
     writeFileSync(`src/generated/${name}.workerd.ts`, loader(`import compiled from './${name}.wasm';`, 'compiled'));
     cpSync(`${compiled}.wasm`, `dist/generated/${name}.wasm`);
   }
+}
+
+/** The names that the source gives to the core kernels. */
+export async function coreKernelNames() {
+  return readFileSync(`${await compileModule(CORE)}.d.ts`, 'utf8').match(/(?<=export function )\w+/g);
 }

@@ -32,8 +32,9 @@ test("the digest of a module's build changes with a source, the scripts, the com
   for (const path of ['assembly', 'scripts', ...manifests])
     cpSync(join(root, path), join(folder, path), { recursive: true });
   process.chdir(folder);
+  const scripts = ['kernels', 'inline', 'short-names', 'shrink'].map((name) => `scripts/${name}.js`);
   const digest = () => digestOf('assembly/modules/core.ts');
-  for (const path of ['assembly/keys/hash.ts', 'scripts/kernels.js', 'scripts/inline.js', ...manifests]) {
+  for (const path of ['assembly/keys/hash.ts', ...scripts, ...manifests]) {
     const before = digest();
     assert.is(digest(), before);
     writeFileSync(path, '\n', { flag: 'a' });
