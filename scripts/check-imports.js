@@ -17,6 +17,7 @@ const LAYERS = [
   ['io'],
   ['query'],
   ['cloudflare'],
+  ['core.ts'],
   ['index.ts'],
 ];
 /** Any file may throw the package's error. */

@@ -1,18 +1,11 @@
-export { Deadline } from './base/deadline.js';
-export { ArrowJoinError, type ErrorCode } from './base/errors.js';
-export type { Limits } from './base/limits.js';
-export * from './column/index.js';
-export * from './column/recycle.js';
+// This comes first, because it sets the order of a bundle.
+export * from './core.js';
+
+// The rest of the main entry. Most of it needs WebAssembly modules of its own.
+
+export { cast } from './column/cast/cast.js';
 export * from './filter/index.js';
-export { isIn } from './join/is-in.js';
-export { join } from './join/join.js';
-export { joinAsync } from './join/join-async.js';
-export { JoinIndex } from './join/join-index.js';
-export { joinIndices } from './join/join-indices.js';
-export { joinStream } from './join/join-stream.js';
-export type { JoinOptions, JoinStats } from './join/options.js';
 export * from './join/ordered/index.js';
-export * from './join/rows/index.js';
 export { MemoryTable, type MemoryTableOptions, type MemoryTableWriter } from './memory-table/memory-table.js';
 export { RangeRouter } from './route/range-router.js';
 export { type KeyExpression, TabletRouter } from './route/tablet-router.js';

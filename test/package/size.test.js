@@ -12,7 +12,9 @@ import { root } from './project.js';
  */
 const BUDGETS = {
   "export { joinRows } from 'arrow-join'": { browser: 9, worker: 9, upload: 31 },
-  "export { join } from 'arrow-join'": { browser: 64, worker: 60, upload: 73 },
+  "export { join } from 'arrow-join'": { browser: 61, worker: 56, upload: 70 },
+  "export { join } from 'arrow-join/core'": { browser: 61, worker: 56, upload: 56 },
+  "export * from 'arrow-join/core'": { browser: 82, worker: 76, upload: 76 },
   "export * from 'arrow-join'": { browser: 136, worker: 124, upload: 124 },
   "export * from 'arrow-join/query'": { browser: 141, worker: 128, upload: 128 },
   "export * from 'arrow-join/csv'": { browser: 96, worker: 87, upload: 87 },
@@ -68,6 +70,25 @@ test('a program that imports only join holds nothing of the ordered joins, their
   };
   assert.equal(await filesOf('join'), []);
   assert.not.equal(await filesOf('joinAsOf'), []);
+});
+
+test('arrow-join/core reaches one WebAssembly module', async () => {
+  const files = await bundlers.upload("export * from 'arrow-join/core'");
+  assert.equal(
+    files.map(({ path }) => path),
+    ['/worker.js', '/core.wasm'],
+  );
+});
+
+test('arrow-join/core has the same functions and classes as arrow-join', async () => {
+  const program = "export * as core from 'arrow-join/core'; export * as all from 'arrow-join'";
+  const text = textOf(await bundlers.browser(program));
+  const bundled = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+  const loaded = { core: await import('arrow-join/core'), all: await import('arrow-join') };
+  assert.is(bundled.core.join({ k: [1, 2] }, { k: [2] }, { on: 'k' }).numRows, 1);
+  for (const name of Object.keys(bundled.core)) {
+    for (const { core, all } of [bundled, loaded]) assert.ok(core[name] && core[name] === all[name], name);
+  }
 });
 
 test('a bundler for Node has nothing to warn of', async () => {
