@@ -8,7 +8,7 @@ import type { Table } from 'apache-arrow/table';
 import type { Scope } from '../engine/scope.js';
 import type { Work } from '../engine/work.js';
 import { isView, VIEW_BYTES, withType } from '../types/traits.js';
-import { makeTable, newBatch, ownBuffers } from './arrow/batches.js';
+import { makeTable, newBatch, setOwnBuffers } from './arrow/batches.js';
 import { Chunked, INLINE_BYTES } from './arrow/chunked.js';
 import { load } from './arrow/load.js';
 import { share } from './arrow/share.js';
@@ -104,9 +104,7 @@ export function* gatherBatch(scope: Scope, frame: Frame, schema: Schema): Work<R
       }
       attempt.closeKeepingResults();
       yield rows;
-      const batch = newBatch(schema, rows, columns);
-      ownBuffers.set(batch, buffers);
-      return batch;
+      return setOwnBuffers(newBatch(schema, rows, columns), buffers);
     } catch (error) {
       if (!(error instanceof TooLarge)) throw error;
       attempt.close();

@@ -4,7 +4,7 @@ import type { Table } from 'apache-arrow/table';
 import { fail, show } from '../base/errors.js';
 import { recycleBuffers } from '../engine/buffer-pool.js';
 import { recycling, shared } from '../engine/result-buffers.js';
-import { ownBuffers } from './arrow/batches.js';
+import { ownBuffersOf } from './arrow/batches.js';
 
 /** The columns of recycled results, and their detached buffers, by which slices of them are known. */
 const recycled = new WeakSet<object>();
@@ -32,10 +32,9 @@ export function recycle(result: Table | RecordBatch): void {
   }
   const buffers: ArrayBuffer[] = [];
   for (const batch of 'batches' in result ? result.batches : [result]) {
-    const own = ownBuffers.get(batch);
+    const own = ownBuffersOf(batch);
     if (!own) continue;
-    ownBuffers.delete(batch);
-    for (const buffer of own) buffers.push(buffer);
+    for (const buffer of own.splice(0)) buffers.push(buffer);
     for (const data of [batch.data, ...batch.data.children]) if (!shared.has(data)) recycled.add(data);
     recycling.check = refuseRecycled;
   }

@@ -10,8 +10,20 @@ import { shared } from '../../engine/result-buffers.js';
 
 export const NO_BYTES = new Uint8Array(0);
 
-/** The buffers that were made for each batch of a result, which `recycle` may take. */
-export const ownBuffers = new WeakMap<RecordBatch, ArrayBuffer[]>();
+/**
+ * The hidden property of a result's batch that lists the buffers made for it, which `recycle` may take. A WeakMap
+ * would keep them through a young collection after their batch has gone, and later results would then need fresh pages.
+ */
+const OWN_BUFFERS = Symbol();
+
+export function setOwnBuffers(batch: RecordBatch, buffers: ArrayBuffer[]): RecordBatch {
+  return Object.defineProperty(batch, OWN_BUFFERS, { value: buffers });
+}
+
+/** The buffers that were made for a batch, or undefined if it is not a result's. */
+export function ownBuffersOf(batch: RecordBatch): ArrayBuffer[] | undefined {
+  return Object.getOwnPropertyDescriptor(batch, OWN_BUFFERS)?.value;
+}
 
 let shortcutWorks: boolean | undefined;
 

@@ -4,7 +4,7 @@ import type { RecordBatch } from 'apache-arrow/recordbatch';
 import type { Table } from 'apache-arrow/table';
 import { Budget } from '../../base/budget.js';
 import { ArrowJoinError } from '../../base/errors.js';
-import { makeTable, ownBuffers } from '../../column/arrow/batches.js';
+import { makeTable, ownBuffersOf } from '../../column/arrow/batches.js';
 import { emptyFrame, Frame } from '../../column/frame.js';
 import { StreamWriter } from '../../column/table/stream-writer.js';
 import { tableFrom } from '../../column/table/to-table.js';
@@ -122,7 +122,7 @@ export function collectQuery(step: Step, options: RunOptions, optimise?: boolean
     const batches: RecordBatch[] = [];
     for await (const batch of queryBatches(scope, step, options, optimise)) {
       // Buffers that it shares with an input cost nothing.
-      for (const { byteLength } of ownBuffers.get(batch) ?? []) scope.holdResult(byteLength);
+      for (const { byteLength } of ownBuffersOf(batch) ?? []) scope.holdResult(byteLength);
       batches.push(batch);
     }
     const { schema } = batches[0];
