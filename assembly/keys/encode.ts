@@ -159,10 +159,16 @@ export function firstBytes(bytes: v128, count: u32): v128 {
 /** Writes text as short fields. A row that is too long gets the length `width`, which no row that fits has. */
 export function packText(offsetsPtr: usize, bytesPtr: usize, rows: u32, width: u32, outPtr: usize): void {
   let out = outPtr;
+  // The place in the text of each byte of a field. It goes through memory, or V8 would build it again for every row.
+  v128.store(outPtr, i8x16(0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14));
+  const positions = v128.load(outPtr);
+  let start = load<u32>(offsetsPtr);
   for (let at = offsetsPtr; at < offsetsPtr + (rows << 2); at += 4, out += width) {
-    const start = load<u32>(at);
-    const length = min(load<u32>(at, 4) - start, width);
-    v128.store(out, i8x16.replace_lane(firstBytes(v128.load(bytesPtr + start - 1), length + 1), 0, i8(length)));
+    const end = load<u32>(at, 4);
+    const length = min(end - start, width);
+    v128.store(out, v128.and(v128.load(bytesPtr + start - 1), i8x16.gt_s(i8x16.splat(i8(length)), positions)));
+    store<u8>(out, length);
+    start = end;
   }
 }
 

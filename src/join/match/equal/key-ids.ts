@@ -141,13 +141,16 @@ function* matchOnce(
   needed: boolean,
   tracker: Tracker,
 ): Work<Matched> {
-  const probe = keySideOf(keys.probe);
-  const probeIds = scope.alloc(probe.rows * 4);
+  const probeRows = keys.probe[0].length;
+  const probeIds = scope.alloc(probeRows * 4);
   const inner = scope.child();
-  const builder = yield* openBuild(inner, keys.build, options, tracker, probe.rows);
+  const builder = yield* openBuild(inner, keys.build, options, tracker, probeRows);
+  const isRadix = tracker.plan.strategy === 'radix';
+  // Partitioning a chunk, and packing wide keys, need the cache more than they need fewer steps.
+  const probe = keySideOf(keys.probe, isRadix || builder.layout.width > 8 ? 1 : lightStepBatches(scope));
   const { nullsEqual = false } = options;
   const { ids, unique, collided } = yield* findIds(inner, probe, builder.layout, nullsEqual, probeIds, (prober, out) =>
-    tracker.plan.strategy === 'radix'
+    isRadix
       ? joinPartitions(inner, [builder, prober], out, needed, tracker)
       : buildAndProbe(inner, builder, prober, out, tracker),
   );
