@@ -1,13 +1,14 @@
 // Single values in the form that `toRows` gives them, exactly, however large.
+
 import { Type } from 'apache-arrow/enum';
 import type { DataType } from 'apache-arrow/type';
 import { toBase64 } from '../../runtime/base64.js';
-import { familyOf, MS_PER_DAY, numericOf, valueType } from '../../types/traits.js';
+import { type AnyType, familyOf, MS_PER_DAY, numericOf, valueType } from '../../types/traits.js';
 import { CYCLE_SECONDS } from './parse.js';
 import type { Scalar } from './scalars.js';
 
 /** Keeps a byte-order mark, which is part of a value. */
-export const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+export const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
 
 function floorDivide(value: bigint, divisor: bigint): [quotient: bigint, remainder: bigint] {
   const remainder = ((value % divisor) + divisor) % divisor;
@@ -37,14 +38,17 @@ export function integerValue(value: bigint): number | string {
   return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }
 
-/** A scalar in the form that `toRows` gives it. */
-export function plainValue(scalar: Scalar, anyType: DataType): unknown {
-  const type = valueType(anyType);
-  if (scalar instanceof Uint8Array) return familyOf(type) === 'text' ? decoder.decode(scalar) : toBase64(scalar);
-  if (typeof scalar !== 'bigint') return scalar;
-  if (type.typeId === Type.Decimal) return decimalText(scalar, type.scale);
-  if (type.typeId === Type.Timestamp) return isoText(scalar, numericOf(type).scale) + (type.timezone ? 'Z' : '');
-  if (type.typeId !== Type.Date) return integerValue(scalar);
-  const text = isoText(numericOf(type).scale === 0 ? scalar * BigInt(MS_PER_DAY) : scalar, 3);
+/** The raw units of an Int, a Decimal or any kind of time, in the form that `toRows` gives them. */
+export function plainUnits(units: bigint, type: AnyType): number | string {
+  if (type.typeId === Type.Decimal) return decimalText(units, type.scale);
+  if (type.typeId === Type.Timestamp) return isoText(units, numericOf(type).scale) + (type.timezone ? 'Z' : '');
+  if (type.typeId !== Type.Date) return integerValue(units);
+  const text = isoText(numericOf(type).scale === 0 ? units * BigInt(MS_PER_DAY) : units, 3);
   return text.replace('T00:00:00.000', '');
+}
+
+/** A scalar in the form that `toRows` gives it. */
+export function plainValue(scalar: Scalar, type: DataType): unknown {
+  if (scalar instanceof Uint8Array) return familyOf(type) === 'text' ? decoder.decode(scalar) : toBase64(scalar);
+  return typeof scalar === 'bigint' ? plainUnits(scalar, valueType(type)) : scalar;
 }
