@@ -15,10 +15,47 @@ export function copyBytes(toPtr: usize, fromPtr: usize, length: u32): void {
   else for (let at: u32 = 16; at < length; at += 16) v128.store(toPtr + at, v128.load(fromPtr + at));
 }
 
+/** The 32-bit words at four addresses. Filling a vector is quicker than storing each word by itself. @inline */
+export function fourWords(a: usize, b: usize, c: usize, d: usize): v128 {
+  return v128.load32_lane(d, v128.load32_lane(c, v128.load32_lane(b, v128.load32_zero(a), 1), 2), 3);
+}
+
 /** @inline */
-function valueAt<T>(valuesPtr: usize, index: i32, padded: bool): T {
-  const value = load<T>(valuesPtr + (index << alignof<T>()));
-  return padded ? <T>(value & <T>~(index >> 31)) : value;
+function addressOf<T>(valuesPtr: usize, index: i32): usize {
+  return valuesPtr + (index << alignof<T>());
+}
+
+/** @inline */
+function valueAt<T>(valuesPtr: usize, index: i32): T {
+  return <T>(load<T>(addressOf<T>(valuesPtr, index)) & <T>~(index >> 31));
+}
+
+/** Gathers the four values whose indices start at `at`. @inline */
+function takeFour<T>(valuesPtr: usize, at: usize, out: usize, padded: bool): void {
+  if (sizeof<T>() < 4) {
+    store<T>(out, valueAt<T>(valuesPtr, load<i32>(at)));
+    store<T>(out, valueAt<T>(valuesPtr, load<i32>(at, 4)), sizeof<T>());
+    store<T>(out, valueAt<T>(valuesPtr, load<i32>(at, 8)), 2 * sizeof<T>());
+    store<T>(out, valueAt<T>(valuesPtr, load<i32>(at, 12)), 3 * sizeof<T>());
+    return;
+  }
+  const a = addressOf<T>(valuesPtr, load<i32>(at));
+  const b = addressOf<T>(valuesPtr, load<i32>(at, 4));
+  const c = addressOf<T>(valuesPtr, load<i32>(at, 8));
+  const d = addressOf<T>(valuesPtr, load<i32>(at, 12));
+  let first = sizeof<T>() == 4 ? fourWords(a, b, c, d) : v128.load64_lane(b, v128.load64_zero(a), 1);
+  if (sizeof<T>() == 4) {
+    if (padded) first = v128.andnot(first, i32x4.shr_s(v128.load(at), 31));
+  } else {
+    let second = v128.load64_lane(d, v128.load64_zero(c), 1);
+    if (padded) {
+      const none = i32x4.shr_s(v128.load(at), 31);
+      first = v128.andnot(first, i32x4.shuffle(none, none, 0, 0, 1, 1));
+      second = v128.andnot(second, i32x4.shuffle(none, none, 2, 2, 3, 3));
+    }
+    v128.store(out, second, 16);
+  }
+  v128.store(out, first);
 }
 
 /** @inline */
@@ -26,17 +63,8 @@ function takeScalars<T>(valuesPtr: usize, indicesPtr: usize, rows: u32, outPtr: 
   const endPtr = indicesPtr + (rows << 2);
   let at = indicesPtr;
   let out = outPtr;
-  for (; at + 16 <= endPtr; at += 16, out += 4 * sizeof<T>()) {
-    const a = valueAt<T>(valuesPtr, load<i32>(at), padded);
-    const b = valueAt<T>(valuesPtr, load<i32>(at, 4), padded);
-    const c = valueAt<T>(valuesPtr, load<i32>(at, 8), padded);
-    const d = valueAt<T>(valuesPtr, load<i32>(at, 12), padded);
-    store<T>(out, a);
-    store<T>(out, b, sizeof<T>());
-    store<T>(out, c, 2 * sizeof<T>());
-    store<T>(out, d, 3 * sizeof<T>());
-  }
-  for (; at < endPtr; at += 4, out += sizeof<T>()) store<T>(out, valueAt<T>(valuesPtr, load<i32>(at), true));
+  for (; at + 16 <= endPtr; at += 16, out += 4 * sizeof<T>()) takeFour<T>(valuesPtr, at, out, padded);
+  for (; at < endPtr; at += 4, out += sizeof<T>()) store<T>(out, valueAt<T>(valuesPtr, load<i32>(at)));
 }
 
 /** Gathers values of `width` bytes. `padded` says whether any index may be -1. */

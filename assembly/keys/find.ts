@@ -1,4 +1,5 @@
 // Probe: gives each probe row the id of its key, or -1. insert.ts and hash-table.ts draw the tables.
+import { fourWords } from '../column/take';
 import {
   BLOCK_ROWS,
   entryOf,
@@ -12,22 +13,17 @@ import {
   Table,
 } from './hash-table';
 
-/** @inline */
-function directId(directPtr: usize, base: u32, span: u32, ordinal: u32): i32 {
-  return load<i32>(directPtr + (min(ordinal - base, span) << 2));
-}
-
 /** Looks up ordinals in a direct table. */
 export function findDirect(directPtr: usize, base: u32, span: u32, ordinalsPtr: usize, rows: u32, idsPtr: usize): void {
-  for (let at = ordinalsPtr, out = idsPtr; at < ordinalsPtr + (rows << 2); at += 16, out += 16) {
-    const a = directId(directPtr, base, span, load<u32>(at));
-    const b = directId(directPtr, base, span, load<u32>(at, 4));
-    const c = directId(directPtr, base, span, load<u32>(at, 8));
-    const d = directId(directPtr, base, span, load<u32>(at, 12));
-    store<i32>(out, a);
-    store<i32>(out, b, 4);
-    store<i32>(out, c, 8);
-    store<i32>(out, d, 12);
+  const bases = i32x4.splat(base);
+  const spans = i32x4.splat(span);
+  const first = i32x4.splat(i32(directPtr));
+  for (let at: usize = 0; at < rows << 2; at += 16) {
+    const places = i32x4.min_u(i32x4.sub(v128.load(ordinalsPtr + at), bases), spans);
+    const slots = i32x4.add(first, i32x4.shl(places, 2));
+    const a = i32x4.extract_lane(slots, 0);
+    const b = i32x4.extract_lane(slots, 1);
+    v128.store(idsPtr + at, fourWords(a, b, i32x4.extract_lane(slots, 2), i32x4.extract_lane(slots, 3)));
   }
 }
 
