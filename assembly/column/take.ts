@@ -43,19 +43,20 @@ function takeFour<T>(valuesPtr: usize, at: usize, out: usize, padded: bool): voi
   const b = addressOf<T>(valuesPtr, load<i32>(at, 4));
   const c = addressOf<T>(valuesPtr, load<i32>(at, 8));
   const d = addressOf<T>(valuesPtr, load<i32>(at, 12));
-  let first = sizeof<T>() == 4 ? fourWords(a, b, c, d) : v128.load64_lane(b, v128.load64_zero(a), 1);
   if (sizeof<T>() == 4) {
-    if (padded) first = v128.andnot(first, i32x4.shr_s(v128.load(at), 31));
-  } else {
-    let second = v128.load64_lane(d, v128.load64_zero(c), 1);
-    if (padded) {
-      const none = i32x4.shr_s(v128.load(at), 31);
-      first = v128.andnot(first, i32x4.shuffle(none, none, 0, 0, 1, 1));
-      second = v128.andnot(second, i32x4.shuffle(none, none, 2, 2, 3, 3));
-    }
-    v128.store(out, second, 16);
+    const words = fourWords(a, b, c, d);
+    v128.store(out, padded ? v128.andnot(words, i32x4.shr_s(v128.load(at), 31)) : words);
+    return;
   }
-  v128.store(out, first);
+  let ab = v128.load64_lane(b, v128.load64_zero(a), 1);
+  let cd = v128.load64_lane(d, v128.load64_zero(c), 1);
+  if (padded) {
+    const none = i32x4.shr_s(v128.load(at), 31);
+    ab = v128.andnot(ab, i32x4.shuffle(none, none, 0, 0, 1, 1));
+    cd = v128.andnot(cd, i32x4.shuffle(none, none, 2, 2, 3, 3));
+  }
+  v128.store(out, ab);
+  v128.store(out, cd, 16);
 }
 
 /** @inline */
